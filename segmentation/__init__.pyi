@@ -1,0 +1,3 @@
+from .errors import InputError as InputError
+from .scoring import score as score
+from .segmenting import segment as segment

@@ -1,0 +1,1 @@
+"""Read pictures, masks, archives and tables, and pair photos with masks."""

@@ -1,0 +1,71 @@
+"""What a method is: a function of a photo and typed parameters. Its signature has no place for a reference."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from segmentation.arrays import Mask, Plane
+from segmentation.errors import InputError
+from segmentation.photo import Photo
+
+
+class Params(BaseModel):
+    """A method's parameters. Forms, command help, the API and `tune` are all built from a subclass's fields.
+
+    A field is a bool, a `Literal` of choices, or a number with `ge` and `le`; each has a `description`.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One step of a method, for people to look at.
+
+    `values` is an RGB picture, a mask or a plane of grey levels (`picture`), an array of small integers
+    (`labels`), or counts over equal bins from 0 to 1 (`histogram`, with `marks` drawn on that scale).
+    """
+
+    name: str
+    values: NDArray[Any]
+    kind: Literal["picture", "labels", "histogram"] = "picture"
+    marks: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    """A method's answer. `lesion` covers the whole photo at any size, as a mask or as probabilities."""
+
+    lesion: Mask | Plane
+    stages: tuple[Stage, ...] = ()
+    confidence: float | None = None
+    """The Jaccard that the method expects of itself, if it can tell."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """A function with one set of default parameters. A paper's preset and the tuned default are two of these."""
+
+    label: str
+    description: str
+    function: Callable[[Photo, Any], Segmentation]
+    defaults: Params
+    version: str = "1"
+    """Change it whenever the same parameters would give another mask: stored predictions are reused by version."""
+    fitted_on: frozenset[str] = frozenset()
+    """Names of the cases that the weights or defaults were fitted on. Tables show them apart."""
+
+    def params(self, changes: Mapping[str, object] | None = None) -> Params:
+        """Return the defaults with `changes`, which may be typed as text."""
+        known = type(self.defaults).model_fields
+        for name in changes or {}:
+            if name not in known:
+                raise InputError(f"{self.label} has no parameter {name!r}. It has: {', '.join(known) or 'none'}.")
+        try:
+            return self.defaults.model_validate(self.defaults.model_dump() | dict(changes or {}))
+        except ValidationError as error:
+            causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
+            raise InputError(f"{self.label}: {'; '.join(causes)}.") from error
