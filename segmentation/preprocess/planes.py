@@ -1,0 +1,62 @@
+"""The working image, and small operations on planes of that size."""
+
+from functools import lru_cache
+from typing import cast
+
+import cv2
+import numpy as np
+
+from segmentation.arrays import Mask, Pixels, Plane, Shape, fit_within, resize_pixels
+from segmentation.photo import Photo
+
+WORKING_SIDE = 256
+"""Every photo is scaled to this longer side, so a length in working pixels is a fixed share of the photo."""
+
+THINNEST = 16
+"""A strip thinner than this is stretched, because filters and level sets need some rows to work on."""
+
+
+def working_pixels(photo: Photo) -> Pixels:
+    """Return the photo at the working size."""
+    rows, columns = fit_within(photo.pixels.shape, WORKING_SIDE)
+    return resize_pixels(photo.pixels, (max(rows, THINNEST), max(columns, THINNEST)))
+
+
+def working_grey(photo: Photo) -> Plane:
+    """Return the photo's luminance, from 0 to 1, at the working size."""
+    return cv2.cvtColor(photo.shared(working_pixels), cv2.COLOR_RGB2GRAY).astype(np.float32) / np.float32(255)
+
+
+def blur(plane: Plane, sigma: float) -> Plane:
+    """Smooth with a Gaussian; a `sigma` of 0 changes nothing."""
+    if sigma <= 0:
+        return plane
+    size = 2 * int(np.ceil(3 * sigma)) + 1
+    return cast(Plane, cv2.GaussianBlur(plane, (size, size), sigma, borderType=cv2.BORDER_REFLECT))
+
+
+def rescale(plane: Plane, low: float | None = None, high: float | None = None) -> Plane:
+    """Map `low`..`high`, by default the plane's own range, to 0..1. A flat plane becomes 0."""
+    low = float(plane.min()) if low is None else low
+    high = float(plane.max()) if high is None else high
+    # The floor keeps the rounding noise of a flat plane from being stretched into a pattern.
+    if high - low < 1e-4:
+        return np.zeros_like(plane)
+    return cast(Plane, np.clip((plane - np.float32(low)) / np.float32(high - low), 0, 1))
+
+
+def mean_within(plane: Plane, region: Mask) -> float:
+    """Return the mean over `region`, or 0 if it is empty."""
+    return cv2.mean(plane, region.view(np.uint8))[0]
+
+
+def distance_to(region: Mask) -> Plane:
+    """Return each pixel's distance to `region`, in pixels."""
+    return cast(Plane, cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5))
+
+
+@lru_cache(maxsize=16)
+def squared_radius(shape: Shape) -> Plane:
+    """Return each pixel's squared distance from the centre: 1 at the middle of each side, 2 in the corners."""
+    y, x = (np.linspace(-1, 1, side, dtype=np.float32) for side in shape)
+    return cast(Plane, y[:, None] ** 2 + x**2)
