@@ -1,0 +1,1 @@
+"""Overlap and boundary metrics, and the one table that describes them."""

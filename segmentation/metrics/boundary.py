@@ -1,0 +1,41 @@
+"""The metrics that measure how far two boundaries lie apart."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import cKDTree
+
+from segmentation.metrics.bits import Points
+
+_PIXELS_PER_QUERY = 100
+"""A distance transform covers about this many pixels in the time that a tree takes to place one point."""
+
+
+def nearest_distances(points: Points, targets: Points) -> NDArray[np.float64]:
+    """Return the exact distance from each of `points` to the nearest of `targets`."""
+    corner = np.array([min(points[:, axis].min(), targets[:, axis].min()) for axis in (0, 1)])
+    shape = [max(points[:, axis].max(), targets[:, axis].max()) - corner[axis] + 1 for axis in (0, 1)]
+    if shape[0] * shape[1] > _PIXELS_PER_QUERY * (len(points) + len(targets)):
+        tree = cKDTree(targets, leafsize=32, balanced_tree=False, compact_nodes=False)
+        return np.asarray(tree.query(points)[0])
+    # A speckled mask has millions of boundary pixels, which would take a tree minutes.
+    elsewhere = np.ones(shape, np.uint8)
+    elsewhere[tuple((targets - corner).T)] = 0
+    distances = cv2.distanceTransform(elsewhere, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[tuple((points - corner).T)]
+    # Squared distances are whole numbers, so this undoes OpenCV's single precision.
+    return np.asarray(np.sqrt(np.rint(distances.astype(np.float64) ** 2)))
+
+
+def boundary_metrics(truth: Points, prediction: Points, *, diagonal: float, tolerance: float) -> dict[str, float]:
+    """Return the boundary metrics, in pixels. Against an empty mask, every distance is the image's diagonal."""
+    if not len(truth) or not len(prediction):
+        distance = diagonal if len(truth) or len(prediction) else 0.0
+        return {"hausdorff": distance, "hd95": distance, "assd": distance, "nsd": float(distance == 0)}
+    directions = nearest_distances(truth, prediction), nearest_distances(prediction, truth)
+    pooled = np.concatenate(directions)
+    return {
+        "hausdorff": float(pooled.max()),
+        "hd95": float(max(np.percentile(distances, 95) for distances in directions)),
+        "assd": float(pooled.mean()),
+        "nsd": float(np.mean(pooled <= tolerance)),
+    }

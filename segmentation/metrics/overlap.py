@@ -1,0 +1,47 @@
+"""The metrics that follow from counting pixels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from segmentation.metrics.bits import Bits, area
+from segmentation.metrics.table import JACCARD_CUT_OFF, METRICS
+
+
+class Counts(NamedTuple):
+    """True and false positives, false and true negatives."""
+
+    tp: int
+    fp: int
+    fn: int
+    tn: int
+
+
+def count_pixels(truth: Bits, prediction: Bits, pixels: int) -> Counts:
+    """Compare two packed masks of `pixels` pixels each."""
+    tp = area(truth & prediction)
+    fp, fn = area(prediction) - tp, area(truth) - tp
+    return Counts(tp, fp, fn, pixels - tp - fp - fn)
+
+
+def overlap_metrics(counts: ArrayLike) -> dict[str, NDArray[np.float64]]:
+    """Return the metrics of TP, FP, FN and TN, which lie along the first axis. A ratio with no denominator is NaN."""
+    tp, fp, fn, tn = np.asarray(counts, dtype=np.float64)
+    union, reference = tp + fp + fn, tp + fn
+    with np.errstate(divide="ignore", invalid="ignore"):
+        jaccard = tp / union
+        values = {
+            "jaccard": jaccard,
+            "dice": 2 * tp / (union + tp),
+            "thresholded_jaccard": np.where(jaccard < JACCARD_CUT_OFF, 0.0, jaccard),
+            "accuracy": (tp + tn) / (union + tn),
+            "sensitivity": tp / reference,
+            "specificity": tn / (tn + fp),
+            "precision": np.where(tp + fp == 0, 0.0, tp / (tp + fp)),
+            "hammoude": (fp + fn) / union,
+            "fpr": np.where(reference == 0, np.nan, fp / reference),
+            "border_error": np.where(reference == 0, np.nan, (fp + fn) / reference),
+        }
+    # Two empty masks agree perfectly.
+    return {key: np.where(union == 0, float(METRICS[key].higher_is_better), value) for key, value in values.items()}
