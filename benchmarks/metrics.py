@@ -1,0 +1,106 @@
+"""Metrics on full-size masks against MedPy and surface-distance, and `score` against the ISIC challenge's scorer."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import cv2
+import numpy as np
+import surface_distance
+from medpy.metric import binary as medpy
+
+from segmentation.arrays import Mask, fit_within, resize_mask
+from segmentation.io.masks import encode_mask, read_mask
+from segmentation.scoring import measure
+
+REPOSITORY = Path(__file__).parent.parent
+REAL_DATA = Path(os.environ.get("LESIONWEB_REAL_DATA", REPOSITORY.parent / "shared" / "data"))
+ISIC_SCORER = REPOSITORY / ".venv/isic-scorer/bin/isic-challenge-scoring"
+
+
+def plausible_prediction(truth: Mask) -> Mask:
+    """Shift and smooth a reference, which leaves a Jaccard near that of a good method."""
+    small = resize_mask(truth, fit_within(truth.shape, 256)).astype(np.float32)
+    shift = max(1, round(0.08 * np.sqrt(small.sum())))
+    smooth = cv2.GaussianBlur(np.roll(small, (shift, shift), axis=(0, 1)), (0, 0), 2)
+    return resize_mask(smooth, (truth.shape[0], truth.shape[1]))
+
+
+def with_medpy(truth: Mask, prediction: Mask) -> object:
+    """Only Jaccard and the three distances, where `measure` returns fourteen metrics."""
+    return [metric(prediction, truth) for metric in (medpy.jc, medpy.hd, medpy.hd95, medpy.assd)]
+
+
+def with_surface_distance(truth: Mask, prediction: Mask) -> object:
+    distances = surface_distance.compute_surface_distances(truth, prediction, (1, 1))
+    return (
+        surface_distance.compute_dice_coefficient(truth, prediction),
+        surface_distance.compute_robust_hausdorff(distances, 100),
+        surface_distance.compute_robust_hausdorff(distances, 95),
+        surface_distance.compute_average_surface_distance(distances),
+        surface_distance.compute_surface_dice_at_tolerance(distances, 0.01 * np.hypot(*truth.shape)),
+    )
+
+
+def time_pairs(truths: Sequence[Mask]) -> None:
+    contenders: dict[str, Callable[[Mask, Mask], object]] = {
+        "lesionweb": measure,
+        "surface-distance": with_surface_distance,
+        "MedPy": with_medpy,
+    }
+    seconds = dict.fromkeys(contenders, 0.0)
+    for truth in truths:
+        prediction = plausible_prediction(truth)
+        for name, function in contenders.items():
+            start = time.process_time()
+            function(truth, prediction)
+            seconds[name] += (time.process_time() - start) / len(truths)
+    print(f"All metrics, mean CPU time for each of {len(truths)} pairs of 10 MP or more")
+    for name, taken in seconds.items():
+        print(f"  {name:24}{taken:8.3f} s {taken / seconds['lesionweb']:7.1f}×")
+
+
+def child_seconds(command: Sequence[str | Path]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def time_folders(references: Path) -> None:
+    paths = sorted(references.glob("*.png"))
+    with TemporaryDirectory() as scratch:
+        predictions = Path(scratch, "predictions")
+        predictions.mkdir()
+        for path in paths:
+            (predictions / path.name).write_bytes(encode_mask(plausible_prediction(read_mask(path))))
+        ours: list[str | Path] = [sys.executable, REPOSITORY / "manage.py", "score", references, predictions]
+        ours += ["--csv", Path(scratch, "scores.csv")]
+        theirs: list[str | Path] = [ISIC_SCORER, "segmentation", references, predictions]
+        rounds = [(child_seconds(ours), child_seconds(theirs)) for _ in range(3)]
+    own, peer = map(median, zip(*rounds, strict=True))
+    print(f"A folder of {len(paths)} full-size pairs, CPU time of the whole command, median of 3")
+    print(f"  {'lesionweb score':24}{own:8.3f} s\n  {'isic-challenge-scoring':24}{peer:8.3f} s {peer / own:7.1f}×")
+
+
+def main() -> None:
+    references = REAL_DATA / "isic2017-originals" / "masks"
+    if not references.is_dir():
+        print("Skipped: no full-size ISIC 2017 masks; set LESIONWEB_REAL_DATA.")
+        return
+    cv2.setNumThreads(1)
+    time_pairs([mask for mask in map(read_mask, sorted(references.glob("*.png"))) if mask.size >= 10_000_000][:6])
+    if ISIC_SCORER.exists():
+        time_folders(references)
+    else:
+        print("Skipped `score` against isic-challenge-scoring: run scripts/install-isic-scorer.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+from tests.isic_scorer import isic_scorer  # noqa: F401
