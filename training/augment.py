@@ -1,0 +1,153 @@
+"""Random views of a case: the framings, cameras and clutter that users' photos bring."""
+
+import cv2
+import numpy as np
+from cv2.typing import MatLike
+from numpy.random import Generator
+
+from training.cases import Case
+
+CLOSE_UP_SHARE = 0.3
+LESION_FREE_SHARE = 0.04
+MAX_ZOOM = 3.5
+
+
+def random_view(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike]:
+    """Return a square 8-bit RGB picture and its mask, whose edge is soft between 0 and 255."""
+    if rng.random() < LESION_FREE_SHARE:
+        image, mask = lesion_free(case, side, rng), np.zeros((side, side), np.uint8)
+    else:
+        image, mask = reframe(case, side, rng)
+    for share, draw in ((0.12, draw_hair), (0.08, draw_ruler), (0.08, draw_bubbles)):
+        if rng.random() < share:
+            image = cv2.addWeighted(image, 0.25, draw(image.copy(), rng), 0.75, 0)
+    if rng.random() < 0.08:
+        image = draw_ink(image, mask, rng)
+    image = recolour(image, rng)
+    if rng.random() < 0.12:
+        image, mask = darken_corners(image, mask, rng)
+    return retexture(image, rng), mask
+
+
+def reframe(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike]:
+    """Turn, mirror, stretch and zoom: roughly the whole photo, or a close-up of the lesion."""
+    size = np.array(case.mask.shape[::-1], float)
+    left, top, width, height = cv2.boundingRect(case.mask)
+    middle = np.array([left + width / 2, top + height / 2])
+    if rng.random() < CLOSE_UP_SHARE:
+        extent = max(width / size[0], height / size[1])
+        span = np.clip(extent * _log_uniform(1.05, 3.2, rng), 1 / MAX_ZOOM, 1.1)
+        centre = middle + rng.normal(0, 0.06, 2) * span * size
+    else:
+        span = _log_uniform(0.75, 1.25, rng)
+        centre = size / 2 + np.clip(rng.normal(0, 0.07, 2), -0.2, 0.2) * size
+    angle = rng.integers(4) * np.pi / 2 + (rng.uniform(-0.8, 0.8) if rng.random() < 0.6 else 0)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    stretch = _log_uniform(0.82, 1.22, rng)
+    linear = np.diag(size * span / side) @ turn @ np.diag([stretch * rng.choice([-1, 1]), 1 / stretch])
+    to_source = np.column_stack([linear, centre - 0.5 - linear @ np.full(2, (side - 1) / 2)])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    image, mask = (
+        cv2.warpAffine(plane, to_source, (side, side), flags=flags, borderMode=cv2.BORDER_REFLECT)
+        for plane in (case.image, case.mask)
+    )
+    return image, mask
+
+
+def lesion_free(case: Case, side: int, rng: Generator) -> MatLike:
+    """Return skin from beside the lesion or, failing that, a plain, unevenly lit colour."""
+    near_lesion = cv2.dilate(case.mask, np.ones((15, 15), np.uint8))
+    for _ in range(10 if rng.random() < 0.6 else 0):
+        width = int(rng.integers(56, 120))
+        top, left = (int(rng.integers(length - width)) for length in case.mask.shape)
+        patch = np.s_[top : top + width, left : left + width]
+        if not near_lesion[patch].any():
+            return cv2.resize(case.image[patch], (side, side))
+    colours = (np.median(case.image[::8, ::8], axis=(0, 1)), np.full(3, rng.uniform(-40, 295)))
+    colour = colours[rng.integers(2)] * rng.uniform(0.5, 1.15)
+    light = cv2.resize(rng.normal(1, rng.uniform(0, 0.06), (2, 2)), (side, side))
+    return np.clip(colour * light[..., None], 0, 255).astype(np.uint8)
+
+
+def recolour(image: MatLike, rng: Generator) -> MatLike:
+    """Change exposure, white balance, contrast and saturation."""
+    levels = np.linspace(0, 1, 256)[:, None] ** (_log_uniform(0.75, 1.35, rng) * rng.normal(1, 0.04, 3))
+    levels = (levels - 0.6) * _log_uniform(0.75, 1.3, rng) + 0.6
+    levels *= _log_uniform(0.75, 1.2, rng) * rng.normal(1, 0.045, 3)
+    table = np.clip(levels * 255 + 0.5, 0, 255).astype(np.uint8)
+    saturation = 0.0 if rng.random() < 0.02 else _log_uniform(0.7, 1.35, rng)
+    mix = saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11])
+    return cv2.transform(cv2.LUT(image, table[None]), mix)
+
+
+def retexture(image: MatLike, rng: Generator) -> MatLike:
+    """Blur, sharpen or add grain, so that nothing depends on one camera or one JPEG encoder."""
+    choice = rng.random()
+    if choice < 0.4:
+        sharpening = rng.uniform(-1, 1.2)
+        blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.6, 1.4))
+        image = cv2.addWeighted(image, 1 + sharpening, blurred, -sharpening, 0)
+    if 0.3 < choice < 0.55:
+        grain = rng.standard_normal((*image.shape[:2], rng.choice([1, 3])), np.float32)
+        image = np.clip(image + grain * rng.uniform(1, 6) + 0.5, 0, 255).astype(np.uint8)
+    return image
+
+
+def darken_corners(image: MatLike, mask: MatLike, rng: Generator) -> tuple[MatLike, MatLike]:
+    """Look through a dermatoscope's round field; what it hides is no longer lesion."""
+    axis = np.linspace(-1, 1, len(image), dtype=np.float32)
+    across, down = ((axis + rng.normal(0, 0.04)) * rng.uniform(0.8, 1.15) for _ in range(2))
+    distance = np.hypot(across[None], down[:, None])
+    light = np.clip((rng.uniform(0.9, 1.35) - distance) / _log_uniform(0.02, 0.3, rng) + 0.5, 0, 1)
+    surround = rng.uniform(0, 30) if rng.random() < 0.9 else 255
+    lit = (image - np.float32(surround)) * light[..., None] + surround
+    return lit.astype(np.uint8), mask * (light > 0.25)
+
+
+def draw_hair(image: MatLike, rng: Generator) -> MatLike:
+    """Draw curved dark strands across the picture."""
+    along = np.linspace(0, 1, 20)[:, None]
+    colour = (np.array([1.0, 0.75, 0.6]) * rng.uniform(10, 120)).tolist()
+    for _ in range(rng.integers(2, 25)):
+        start, bend, end = rng.uniform(-0.2, 1.2, (3, 2)) * len(image)
+        curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end
+        cv2.polylines(image, [(curve * 16).astype(np.int32)], False, colour, 1, cv2.LINE_AA, 4)
+    return image
+
+
+def draw_ruler(image: MatLike, rng: Generator) -> MatLike:
+    """Draw a row of dark ticks, every fifth one longer."""
+    start, angle = rng.uniform(0.05, 0.95, 2) * len(image), rng.uniform(0, 2 * np.pi)
+    along = np.array([np.cos(angle), np.sin(angle)]) * rng.uniform(3, 14)
+    across = np.array([-np.sin(angle), np.cos(angle)]) * rng.uniform(3, 10)
+    thickness = int(rng.integers(1, 3))
+    for tick in range(-10, 11):
+        foot = start + tick * along
+        line = np.array([foot, foot + across * (1 if tick % 5 else 1.8)], np.int32)
+        cv2.polylines(image, [line], False, (20, 20, 20), thickness, cv2.LINE_AA)
+    return image
+
+
+def draw_bubbles(image: MatLike, rng: Generator) -> MatLike:
+    """Draw air bubbles in gel: a bright ring inside a dark one."""
+    for _ in range(rng.integers(2, 18)):
+        centre = rng.integers(len(image), size=2).tolist()
+        radius = int(_log_uniform(1.5, 16, rng))
+        cv2.circle(image, centre, radius + 1, (120, 105, 100), 1, cv2.LINE_AA)
+        cv2.circle(image, centre, radius, (245, 245, 245), 1, cv2.LINE_AA)
+    return image
+
+
+def draw_ink(image: MatLike, mask: MatLike, rng: Generator) -> MatLike:
+    """Stain the skin beside the lesion with strokes of a violet, blue or black marker."""
+    strokes = np.zeros(mask.shape, np.uint8)
+    for _ in range(rng.integers(1, 5)):
+        path = rng.uniform(0, len(image), 2) + rng.normal(0, 12, (3, 2)).cumsum(axis=0)
+        cv2.polylines(strokes, [path.astype(np.int32)], False, (255,), int(rng.integers(4, 16)))
+    stain = cv2.GaussianBlur(cv2.subtract(strokes, mask), (0, 0), 2) * (rng.uniform(0.5, 1) / 255)
+    absorbed = np.array([(0.55, 0.7, 0.2), (0.8, 0.6, 0.15), (0.75, 0.72, 0.62)])[rng.integers(3)]
+    return (image * (1 - stain[..., None] * absorbed)).astype(np.uint8)
+
+
+def _log_uniform(low: float, high: float, rng: Generator) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

@@ -1,0 +1,42 @@
+"""One split of ISIC 2017, held in memory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+# Every case is held at this width and height, whatever its first shape.
+CASE_SIZE = (256, 192)
+
+
+@dataclass(frozen=True)
+class Case:
+    """An RGB picture and its mask, in which the lesion is 255."""
+
+    name: str
+    image: NDArray[np.uint8]
+    mask: NDArray[np.uint8]
+
+
+def read_split(folder: Path) -> list[Case]:
+    """Read `images/NAME.jpg` and `masks/NAME_segmentation.png`, in order of name."""
+    paths = sorted((folder / "images").glob("*.jpg"))
+    if not paths:
+        raise FileNotFoundError(f"No .jpg files in {folder / 'images'}")
+    return [
+        Case(
+            path.stem,
+            _read(path, "RGB"),
+            _read(folder / "masks" / f"{path.stem}_segmentation.png", "L"),
+        )
+        for path in paths
+    ]
+
+
+def _read(path: Path, mode: str) -> NDArray[np.uint8]:
+    with Image.open(path) as picture:
+        pixels = np.asarray(picture.convert(mode))
+    return np.asarray(cv2.resize(pixels, CASE_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
