@@ -1,9 +1,12 @@
 """Turn the pixels that a method picked into one outline."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
 from segmentation.arrays import Mask, Plane
+from segmentation.preprocess.planes import blur, disc, distance_to
 
 
 def heaviest_region(mask: Mask, weights: Plane | None = None) -> Mask:
@@ -19,3 +22,34 @@ def fill_holes(mask: Mask) -> Mask:
     """Trace each region's outer boundary and fill it."""
     outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     return cv2.drawContours(np.zeros(mask.shape, np.uint8), outlines, -1, 1, cv2.FILLED).view(bool)
+
+
+def without_threads(mask: Mask, radius: int) -> Mask:
+    """Drop the parts into which a disc of `radius` does not fit, unless that is all of the mask."""
+    opened = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, disc(radius)).view(bool)
+    return opened if opened.any() else mask
+
+
+def convex_hull(mask: Mask) -> Mask:
+    """Return the smallest convex region that holds the mask."""
+    hull = np.zeros(mask.shape, np.uint8)
+    outlines, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if outlines:
+        cv2.fillConvexPoly(hull, cv2.convexHull(np.concatenate(outlines)), 1)
+    return hull.view(bool)
+
+
+def _depth(mask: Mask) -> Plane:
+    """Return the distance from the outline, positive inside. The outline runs half way between pixel centres."""
+    return distance_to(~mask) - distance_to(mask) + (np.float32(0.5) - mask)
+
+
+def draw_outline(mask: Mask, *, convexity: float, rounding: float, margin: float) -> Plane:
+    """Outline `mask` as a clinician would: across its bays, round its corners and a little outside it.
+
+    The result passes 0.5 on the outline with a gentle slope, so the outline stays smooth when it is enlarged.
+    """
+    depth = _depth(mask)
+    if convexity:
+        depth += np.float32(convexity) * (_depth(convex_hull(mask)) - depth)
+    return cast(Plane, np.clip((blur(depth, rounding) + np.float32(margin)) / 4 + 0.5, 0, 1))

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from segmentation.arrays import Plane
+from segmentation.preprocess.planes import rescale
 
 BINS = 256
 LEVELS = (np.arange(BINS) + 0.5) / BINS
@@ -26,6 +27,16 @@ def quantiles(counts: Counts, shares: NDArray[np.float64] | list[float]) -> NDAr
     """Return the grey levels below which these shares of the counts lie."""
     running = counts.cumsum()
     return LEVELS[np.searchsorted(running, np.multiply(shares, running[-1])).clip(max=BINS - 1)]
+
+
+def stretch(plane: Plane, weights: Plane, share: float) -> Plane:
+    """Scale a plane to 0..1 so that `share` of its weight is clipped at each end."""
+    plane = rescale(plane)
+    if not share:
+        return plane
+    low, high = quantiles(histogram(plane, weights), [share, 1 - share])
+    # A lesion smaller than `share` on even skin leaves nothing between the ends.
+    return rescale(plane, low - 0.5 / BINS, high + 0.5 / BINS) if high > low else plane
 
 
 def otsu_level(counts: Counts) -> float:

@@ -1,25 +1,31 @@
-"""The working image, and small operations on planes of that size."""
+"""The working image, and small operations on planes of its size."""
 
 from functools import lru_cache
 from typing import cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from segmentation.arrays import Mask, Pixels, Plane, Shape, fit_within, resize_pixels
 from segmentation.photo import Photo
 
 WORKING_SIDE = 256
-"""Every photo is scaled to this longer side, so a length in working pixels is a fixed share of the photo."""
+"""No step looks at a photo in more detail than this longer side."""
 
 THINNEST = 16
 """A strip thinner than this is stretched, because filters and level sets need some rows to work on."""
 
 
+def scaled(pixels: Pixels, side: int) -> Pixels:
+    """Return `pixels` with a longer side of `side`."""
+    rows, columns = fit_within(pixels.shape, side)
+    return resize_pixels(pixels, (max(rows, THINNEST), max(columns, THINNEST)))
+
+
 def working_pixels(photo: Photo) -> Pixels:
     """Return the photo at the working size."""
-    rows, columns = fit_within(photo.pixels.shape, WORKING_SIDE)
-    return resize_pixels(photo.pixels, (max(rows, THINNEST), max(columns, THINNEST)))
+    return scaled(photo.pixels, WORKING_SIDE)
 
 
 def working_grey(photo: Photo) -> Plane:
@@ -33,6 +39,11 @@ def blur(plane: Plane, sigma: float) -> Plane:
         return plane
     size = 2 * int(np.ceil(3 * sigma)) + 1
     return cast(Plane, cv2.GaussianBlur(plane, (size, size), sigma, borderType=cv2.BORDER_REFLECT))
+
+
+def gradient(plane: Plane) -> Plane:
+    """Return the Sobel gradient's magnitude."""
+    return cast(Plane, cv2.magnitude(cv2.Sobel(plane, cv2.CV_32F, 1, 0), cv2.Sobel(plane, cv2.CV_32F, 0, 1)))
 
 
 def rescale(plane: Plane, low: float | None = None, high: float | None = None) -> Plane:
@@ -51,8 +62,14 @@ def mean_within(plane: Plane, region: Mask) -> float:
 
 
 def distance_to(region: Mask) -> Plane:
-    """Return each pixel's distance to `region`, in pixels."""
-    return cast(Plane, cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5))
+    """Return each pixel's distance to `region` in pixels; if that is empty, a distance longer than the image."""
+    distance = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    return cast(Plane, np.minimum(distance, sum(region.shape)))
+
+
+def disc(radius: int) -> NDArray[np.uint8]:
+    """Return a round structuring element."""
+    return cast(NDArray[np.uint8], cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2))
 
 
 @lru_cache(maxsize=16)
