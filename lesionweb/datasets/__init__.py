@@ -1,0 +1,1 @@
+"""Datasets, their members, cases and references."""

@@ -1,0 +1,1 @@
+"""Turn the files that people bring into cases, references and attributes."""

@@ -1,0 +1,67 @@
+from django.conf import settings
+from django.db import models
+
+from lesionweb.datasets.models.datasets import Dataset
+from lesionweb.datasets.models.masks import StoredMask, WriteOnce
+
+
+class Case(models.Model):
+    """One photo. Its bytes are never altered; its width and height are those of the upright picture."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="cases")
+    name = models.CharField(max_length=500)
+    photo = models.FileField()
+    thumbnail = models.FileField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    sha256 = models.CharField(max_length=64, db_index=True)
+    attributes = models.JSONField(default=dict, blank=True, help_text='Texts by name, such as {"split": "test"}.')
+    mm_per_pixel = models.FloatField("millimetres per pixel", null=True, blank=True)
+    notes = models.TextField(blank=True)
+    reference = models.ForeignKey(
+        "Reference", null=True, blank=True, on_delete=models.SET_NULL, related_name="+", help_text="The one in force."
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="case_names_are_unique")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Tag(models.Model):
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="tags")
+    text = models.CharField(max_length=100)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "text"], name="tags_are_unique")]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Reference(StoredMask, WriteOnce):
+    """A ground-truth mask at its own size. A correction is a new row."""
+
+    class Origin(models.TextChoices):
+        IMPORTED = "imported"
+        DRAWN = "drawn"
+        EDITED = "edited"
+        ACCEPTED = "accepted"
+        RESTORED = "restored"
+        MAJORITY = "majority"
+
+    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="references")
+    rater = models.CharField(max_length=200, blank=True, help_text="Whose opinion it is; empty for the dataset's own.")
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    parent = models.ForeignKey("self", null=True, blank=True, on_delete=models.CASCADE, related_name="+")
+    origin = models.CharField(max_length=10, choices=Origin)
+    derived_from = models.CharField(
+        max_length=200, blank=True, help_text="The method whose output it began as, and which it therefore flatters."
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.origin} reference {self.pk}"

@@ -1,0 +1,58 @@
+"""What references and predictions have in common."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from django.db import models
+
+from lesionweb.datasets.files import store
+
+if TYPE_CHECKING:
+    from segmentation.arrays import Mask
+
+
+class WriteOnce(models.Model):
+    """A row that finished runs rely on, and which therefore never changes."""
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise TypeError(f"A stored {self._meta.verbose_name} never changes; add a new one.")
+        super().save(*args, **kwargs)
+
+
+class StoredMask(models.Model):
+    """A mask's file, with what pages need to show it without opening that."""
+
+    mask = models.FileField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    area = models.PositiveIntegerField()
+    outline = models.JSONField(default=list, help_text="Rings of x, y, x, y…, as fractions of the width and height.")
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def from_mask(cls, mask: "Mask", **fields: Any) -> Self:
+        """Write the mask's file and return its row, unsaved."""
+        import numpy as np
+
+        from segmentation.io.masks import encode_mask
+        from segmentation.outlines import trace
+
+        return cls(
+            mask=store(encode_mask(mask), "masks", ".png"),
+            height=mask.shape[0],
+            width=mask.shape[1],
+            area=int(np.count_nonzero(mask)),
+            outline=trace(mask),
+            **fields,
+        )
+
+    def read(self) -> "Mask":
+        from segmentation.io.masks import read_mask
+
+        with self.mask.storage.open(self.mask.name) as file:
+            return read_mask(file)

@@ -1,0 +1,64 @@
+"""Tags and filters that every template has."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+
+from lesionweb.datasets.access import role_in
+from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.models import Dataset, Role
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: dict[str, Any], label: str, view: str, *args: object, query: str = "") -> str:
+    """A navigation link, marked as current on its own page or where the page sets `current_tab` to its label."""
+    try:
+        path = reverse(view, args=args)
+    except NoReverseMatch:
+        return ""
+    current = context["request"].path == path or context.get("current_tab") == label
+    href = f"{path}?{query}" if query else path
+    return format_html('<a href="{}" aria-current="{}">{}</a>', href, "page" if current else "false", label)
+
+
+@register.simple_tag(takes_context=True)
+def may(context: dict[str, Any], role: str, dataset: Dataset) -> bool:
+    """Whether the user has at least `role` there: `{% may "editor" dataset as can_edit %}`."""
+    held = role_in(context["request"].user, dataset)
+    return held is not None and held >= Role[role.upper()]
+
+
+@register.filter
+def svg_path(outline: list[list[float]] | None) -> str:
+    """An outline as path data, for an SVG whose view box is `0 0 1 1`."""
+    return "".join(f"M{' '.join(map(str, ring))}Z" for ring in outline or ())
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+@register.filter
+def menus(case_filter: CaseFilter, facets: Iterable[tuple[str, list[tuple[str, int]]]]) -> list[dict[str, Any]]:
+    """A menu for each attribute that varies, and one for each further condition, so that a form keeps them all."""
+    unshown = {text.casefold(): text for text in case_filter.conditions}
+    found: list[dict[str, Any]] = []
+    for key, values in facets:
+        options = [{"value": f"{key}={value}", "text": f"{value} ({count:,})"} for value, count in values]
+        chosen = next((option for option in options if unshown.pop(option["value"].casefold(), None)), None)
+        if chosen:
+            chosen["selected"] = "selected"
+        if chosen or len(options) > 1:
+            found.append({"label": key.replace("_", " "), "options": options})
+    for text in unshown.values():
+        key, _, value = text.partition("=")
+        found.append({"label": key, "options": [{"value": text, "text": value or "none", "selected": "selected"}]})
+    return found

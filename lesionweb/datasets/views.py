@@ -1,0 +1,52 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.access import datasets_for, get_case, get_dataset, get_row
+from lesionweb.datasets.demo import create_demo
+from lesionweb.datasets.forms import DatasetForm
+from lesionweb.datasets.models import Reference, Role
+from lesionweb.datasets.responses import stored_file
+from lesionweb.datasets.services import create_dataset
+
+
+def home(request: UserRequest) -> HttpResponse:
+    datasets = (
+        datasets_for(request.user, Role.BLIND_RATER)
+        .annotate(case_count=Count("cases"), reference_count=Count("cases__reference"))
+        .order_by("-created_at")
+    )
+    cards = [(dataset, dataset.cases.order_by("name").values_list("pk", flat=True)[:4]) for dataset in datasets]
+    return render(request, "datasets/home.html", {"cards": cards})
+
+
+@require_POST
+def create(request: UserRequest) -> HttpResponse:
+    dataset = create_dataset(name=request.POST.get("name", ""), owner=request.user)
+    return redirect("importing:upload", dataset.pk)
+
+
+@require_POST
+def demo(request: UserRequest) -> HttpResponse:
+    return redirect(create_demo(owner=request.user))
+
+
+def edit(request: UserRequest, pk: int) -> HttpResponse:
+    dataset = get_dataset(request.user, pk, Role.OWNER)
+    form = DatasetForm(request.POST or None, instance=get_dataset(request.user, pk))
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved.")
+        return redirect("datasets:edit", pk)
+    return render(request, "datasets/edit.html", {"dataset": dataset, "form": form})
+
+
+def thumbnail(request: UserRequest, pk: int) -> HttpResponseBase:
+    return stored_file(get_case(request.user, pk, Role.BLIND_RATER).thumbnail, "image/jpeg")
+
+
+def reference_mask(request: UserRequest, pk: int) -> HttpResponseBase:
+    return stored_file(get_row(request.user, Reference.objects.all(), pk, via="case__dataset").mask, "image/png")

@@ -1,0 +1,1 @@
+"""Configurations, predictions, runs and scores."""

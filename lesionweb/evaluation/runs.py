@@ -1,0 +1,75 @@
+"""Start, repeat and cancel runs."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from lesionweb.accounts.models import User
+from lesionweb.datasets.access import get_row
+from lesionweb.datasets.filters import CaseFilter, facets_of
+from lesionweb.datasets.models import Case, Dataset, Reference, Role
+from lesionweb.evaluation.models import Configuration, Run, RunCase, RunConfiguration
+from lesionweb.evaluation.models.runs import reference_today
+from lesionweb.jobs.queue import wake_workers
+from segmentation.errors import InputError
+
+
+def get_run(user: User, pk: int, role: Role = Role.VIEWER) -> Run:
+    return get_row(user, Run.objects.all(), pk, role)
+
+
+def start_run(
+    *,
+    dataset: Dataset,
+    configurations: Sequence[Configuration],
+    case_filter: CaseFilter | None = None,
+    rater: str = "",
+    name: str = "",
+    user: User | None = None,
+) -> Run:
+    """Pin the chosen cases' references and attributes, and hand them to the workers."""
+    case_filter = case_filter or CaseFilter()
+    if not configurations:
+        raise InputError("Choose at least one method.")
+    if rater and not Reference.objects.filter(case__dataset=dataset, rater=rater).exists():
+        raise InputError(f"{dataset} has no references by {rater!r}.")
+    cases = case_filter.apply(dataset.cases.all())
+    if not cases.exists():
+        raise InputError(f"No case of {dataset} has {case_filter}." if case_filter else f"{dataset} has no cases yet.")
+    name = name.strip() or ", ".join(dict.fromkeys(each.label for each in configurations))
+    run = Run(
+        dataset=dataset, name=Truncator(name).chars(200), created_by=user, selection=case_filter.query, rater=rater
+    )
+    return _pin(run, configurations, cases)
+
+
+def repeat_run(run: Run, *, user: User | None = None) -> Run:
+    """Make a new run of the same cases against today's references. It segments only what has no stored mask."""
+    cases = run.dataset.cases.filter(run_cases__run=run)
+    again = Run(dataset=run.dataset, name=run.name, created_by=user, selection=run.selection, rater=run.rater)
+    return _pin(again, run.configurations, cases)
+
+
+def cancel_run(run: Run) -> None:
+    Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.CANCELLED, ended_at=timezone.now())
+
+
+def _pin(run: Run, configurations: Sequence[Configuration], cases: QuerySet[Case]) -> Run:
+    run.facets = list(facets_of(cases).items())  # A list, because PostgreSQL reorders an object's keys.
+    pinned = cases.annotate(today=reference_today(run.rater)).order_by("name").values_list("pk", "today", "attributes")
+    with transaction.atomic():
+        run.save()
+        RunConfiguration.objects.bulk_create(
+            RunConfiguration(run=run, configuration=configuration, position=position)
+            for position, configuration in enumerate(dict.fromkeys(configurations))
+        )
+        rows = (RunCase(run=run, case_id=pk, reference_id=ref, attributes=held) for pk, ref, held in pinned.iterator())
+        while batch := list(islice(rows, 1000)):
+            run.case_count += len(RunCase.objects.bulk_create(batch))
+        run.save(update_fields=["case_count"])
+        wake_workers()
+    return run

@@ -1,0 +1,94 @@
+from django.core.paginator import Paginator
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.access import get_dataset, get_row
+from lesionweb.datasets.filters import CaseFilter, facets_of
+from lesionweb.datasets.models import Reference, Role
+from lesionweb.datasets.responses import stored_file
+from lesionweb.evaluation.configurations import resolve, saved_configurations
+from lesionweb.evaluation.models import Prediction
+from lesionweb.evaluation.parameters import parameter_fields, submitted_changes
+from lesionweb.evaluation.runs import cancel_run, get_run, repeat_run, start_run
+from lesionweb.jobs.claims import living_workers
+from segmentation.errors import InputError
+from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
+
+
+def runs(request: UserRequest, pk: int) -> HttpResponse:
+    dataset = get_dataset(request.user, pk)
+    rows = dataset.runs.select_related("created_by").defer("facets").order_by("-pk")
+    page = Paginator(rows, 50).get_page(request.GET.get("page"))
+    return render(request, "evaluation/runs.html", {"dataset": dataset, "page": page})
+
+
+def new_run(request: UserRequest, pk: int) -> HttpResponse:
+    dataset = get_dataset(request.user, pk, Role.EDITOR)
+    form = request.POST if request.method == "POST" else request.GET
+    case_filter, chosen, error = CaseFilter.from_query(form), form.getlist("method"), None
+    cases = case_filter.apply(dataset.cases.all())
+    counts = {"case_count": cases.count(), "unscored_count": cases.filter(reference=None).count()}
+    if request.headers.get("HX-Target") == "case-count":
+        return render(request, "evaluation/new_run.html#case-count", counts)
+    if request.method == "POST":
+        try:
+            run = start_run(
+                dataset=dataset,
+                configurations=[
+                    configuration
+                    for name in chosen
+                    for configuration in resolve(name, dataset, request.user, submitted_changes(form, f"{name}."))
+                ],
+                case_filter=case_filter,
+                rater=form.get("rater", ""),
+                name=form.get("name", ""),
+                user=request.user,
+            )
+            return redirect(run)
+        except InputError as refusal:
+            error = refusal
+    methods = [(key, get_method(key)) for key in method_keys()]
+    raters = Reference.objects.filter(case__dataset=dataset).exclude(rater="").order_by("rater")
+    context = {
+        "dataset": dataset,
+        "methods": [(key, m, parameter_fields(m, submitted_changes(form, f"{key}."), f"{key}.")) for key, m in methods],
+        "saved": saved_configurations(dataset, request.user).items(),
+        "chosen": chosen if chosen or error else [DEFAULT_METHOD],
+        "facets": facets_of(dataset.cases.all()).items(),
+        "case_filter": case_filter,
+        "raters": raters.values_list("rater", flat=True).distinct(),
+        "form": form,
+        "error": error,
+        "current_tab": "Runs",
+    }
+    return render(request, "evaluation/new_run.html", context | counts, status=400 if error else 200)
+
+
+def run(request: UserRequest, pk: int) -> HttpResponse:
+    return redirect("review:gallery", get_run(request.user, pk).pk)
+
+
+def progress(request: UserRequest, pk: int) -> HttpResponse:
+    shown = get_run(request.user, pk)
+    if not shown.running:
+        return HttpResponseClientRefresh()
+    return render(request, "evaluation/progress.html", {"run": shown, "no_workers": not living_workers().exists()})
+
+
+@require_POST
+def cancel(request: UserRequest, pk: int) -> HttpResponse:
+    cancelled = get_run(request.user, pk, Role.EDITOR)
+    cancel_run(cancelled)
+    return redirect(cancelled)
+
+
+@require_POST
+def repeat(request: UserRequest, pk: int) -> HttpResponse:
+    return redirect(repeat_run(get_run(request.user, pk, Role.EDITOR), user=request.user))
+
+
+def prediction_mask(request: UserRequest, pk: int) -> HttpResponseBase:
+    return stored_file(get_row(request.user, Prediction.objects.all(), pk, via="case__dataset").mask, "image/png")

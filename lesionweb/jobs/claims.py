@@ -1,0 +1,106 @@
+"""Who holds which work. A claim lasts as long as its worker's heartbeat."""
+
+import logging
+import os
+import socket
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import cache
+from typing import TypeVar
+
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from lesionweb.jobs.models import Claimable, Worker
+
+BEAT_SECONDS = 4
+SILENCE = timedelta(seconds=40)
+"""A worker that has not been heard from for this long is taken for dead."""
+
+logger = logging.getLogger(__name__)
+Row = TypeVar("Row", bound=Claimable)
+
+
+@cache
+def _worker_id(pid: int) -> uuid.UUID:
+    return uuid.uuid4()
+
+
+def this_worker() -> uuid.UUID:
+    return _worker_id(os.getpid())
+
+
+def beat() -> None:
+    Worker(id=this_worker(), host=socket.gethostname(), pid=os.getpid()).save()
+
+
+def living_workers() -> QuerySet[Worker]:
+    return Worker.objects.filter(seen_at__gte=timezone.now() - SILENCE)
+
+
+def release_dead_workers() -> None:
+    """Free the claims of workers that have gone silent, or whose process on this machine has ended."""
+    here = Worker.objects.filter(host=socket.gethostname()).values_list("pk", "pid")
+    ended = [pk for pk, pid in here if not _exists(pid)]
+    dead = Worker.objects.filter(Q(pk__in=ended) | Q(seen_at__lt=timezone.now() - SILENCE))
+    if dead.exists():
+        dead.delete()
+
+
+def _exists(pid: int) -> bool:
+    if os.name != "posix":
+        return True
+    try:
+        with suppress(PermissionError):
+            os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
+
+
+@contextmanager
+def heartbeat() -> Iterator[None]:
+    """Keep this process's claims alive, and release them at the end. Work is done inside this."""
+    stop = threading.Event()
+
+    def keep_beating() -> None:
+        while not stop.wait(BEAT_SECONDS):
+            try:
+                beat()
+                release_dead_workers()
+            except DatabaseError as error:
+                logger.warning("No heartbeat: %s", error)
+                connection.close()
+        connection.close()
+
+    release_dead_workers()
+    beat()
+    thread = threading.Thread(target=keep_beating, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+        Worker.objects.filter(pk=this_worker()).delete()
+
+
+def claim(waiting: QuerySet[Row], count: int = 1) -> list[int]:
+    """Take up to `count` rows of `waiting` that nobody holds, count the try, and return their ids."""
+    free = waiting.filter(worker=None)
+    if not free.exists():  # Looking takes no write lock.
+        return []
+    with transaction.atomic():
+        beat()
+        ids = list(free.select_for_update(skip_locked=True, of=["self"]).values_list("pk", flat=True)[:count])
+        waiting.model._default_manager.filter(pk__in=ids).update(worker=this_worker(), tries=F("tries") + 1)
+    return ids
+
+
+def still_held(rows: QuerySet[Row]) -> QuerySet[Row]:
+    """Lock those of `rows` that this process still holds. Call it in the transaction that stores their outcome."""
+    return rows.filter(worker=this_worker()).select_for_update(of=["self"])

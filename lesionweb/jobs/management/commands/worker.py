@@ -1,0 +1,16 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from lesionweb import commands
+from lesionweb.jobs.workers import default_workers, run_workers
+
+
+class Command(commands.Command):
+    help = "Run background workers, without the site."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--workers", type=commands.positive, default=default_workers(), metavar="N")
+
+    def handle(self, *, workers: int, **options: Any) -> None:
+        self.stdout.write(f"Workers: {workers}. Ctrl-C stops them.")
+        run_workers(workers)

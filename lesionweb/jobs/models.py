@@ -1,0 +1,26 @@
+from django.db import models
+from django.utils import timezone
+
+MAX_TRIES = 3
+
+
+class Worker(models.Model):
+    """A living process that does work. Deleting its row releases everything that it had claimed."""
+
+    id = models.UUIDField(primary_key=True)
+    host = models.TextField()
+    pid = models.IntegerField()
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.pid}"
+
+
+class Claimable(models.Model):
+    """A row that stands for work, which one worker at a time may hold."""
+
+    worker = models.ForeignKey(Worker, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        abstract = True

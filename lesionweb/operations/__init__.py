@@ -1,0 +1,1 @@
+"""Running the site for a lab: health, backups and deletion."""

@@ -1,0 +1,83 @@
+"""What a table is, and how numbers are rounded for people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+Value = float | str | None
+
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Column:
+    label: str
+    parts: tuple[str, ...] = ()
+    """Names for a cell's values, where it has several. A spreadsheet gives each a column."""
+    numeric: bool = True
+    hint: str = ""
+
+
+@dataclass
+class Cell:
+    """`text` and the smaller `aside` are for reading; `values` are the same figures unrounded."""
+
+    text: str
+    values: tuple[Value, ...]
+    aside: str = ""
+    best: bool = False
+    link: str = ""
+    colour: int | None = None
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows that belong together, such as those of one diagnosis."""
+
+    rows: list[list[Cell]]
+    heading: str = ""
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: list[Column]
+    blocks: list[Block]
+    note: str = ""
+    block_label: str = field(default="", kw_only=True)
+    """What the blocks' headings are values of."""
+
+
+def rounded(value: float | None, pattern: str = ".3f") -> str:
+    return MISSING if value is None else format(value, pattern).replace("-", "−")
+
+
+def words(text: str, *, link: str = "", colour: int | None = None) -> Cell:
+    return Cell(text, (text,), link=link, colour=colour)
+
+
+def number(value: float | None, pattern: str = ".3f") -> Cell:
+    return Cell(rounded(value, pattern), (value,))
+
+
+def count(value: int, *, link: str = "") -> Cell:
+    return Cell(f"{value:,}", (value,), link=link if value else "")
+
+
+def span(ends: tuple[float, float] | None, pattern: str = ".3f") -> Cell:
+    if ends is None:
+        return Cell(MISSING, (None, None))
+    return Cell(" to ".join(rounded(end, pattern) for end in ends), ends)
+
+
+def p_value(p: float | None) -> Cell:
+    return Cell("< 0.001" if p is not None and p < 0.001 else rounded(p), (p,))
+
+
+def mark_best(cells: Sequence[Cell], *, higher_is_better: bool) -> None:
+    """Mark the best of a column, and any that read the same once rounded."""
+    scored = [(value, cell.text) for cell in cells if isinstance(value := cell.values[0], float)]
+    if len(scored) > 1:
+        _, text = (max if higher_is_better else min)(scored)
+        for cell in cells:
+            cell.best = cell.text == text

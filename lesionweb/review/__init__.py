@@ -1,0 +1,1 @@
+"""Gallery, case viewer, mask editor and review queue."""

@@ -1,0 +1,21 @@
+"""Masks as polygons."""
+
+import cv2
+import numpy as np
+
+from segmentation.arrays import Mask
+
+Outline = list[list[float]]
+"""Rings of x, y, x, y…, as fractions of the width and height. Holes are rings too."""
+
+MOST_RINGS = 40
+
+
+def trace(mask: Mask) -> Outline:
+    """Return the largest rings of a mask, simplified to what a screen shows."""
+    height, width = mask.shape
+    rings, _ = cv2.findContours(np.ascontiguousarray(mask).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    tolerance = max(0.7, max(height, width) / 1500)
+    largest = sorted(rings, key=cv2.contourArea, reverse=True)[:MOST_RINGS]
+    corners = (cv2.approxPolyDP(ring, tolerance, closed=True).reshape(-1, 2) for ring in largest)
+    return [((ring + 0.5) / (width, height)).round(4).ravel().tolist() for ring in corners]

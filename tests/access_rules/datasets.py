@@ -1,0 +1,8 @@
+RULES = {
+    "datasets:home": ("GET", "user"),
+    "datasets:create": ("POST", "user"),
+    "datasets:demo": ("POST", "user"),
+    "datasets:edit": ("POST", "owner"),
+    "datasets:thumbnail": ("GET", "blind_rater"),
+    "datasets:reference_mask": ("GET", "viewer"),
+}
