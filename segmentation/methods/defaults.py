@@ -9,4 +9,5 @@ TUNED_FILE = Path(__file__).with_name("tuned.json")
 
 TUNED_VALUES: dict[str, dict[str, Any]] = json.loads(TUNED_FILE.read_text())
 
-TUNED_ON = frozenset()
+TUNED_ON = frozenset((Path(__file__).with_name("weights") / "network-cases.txt").read_text().split())
+"""ISIC 2017 `train`, which is also what the network learned from."""

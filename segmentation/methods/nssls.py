@@ -8,7 +8,6 @@ from segmentation.methods.chan_vese import brighter_phase
 from segmentation.methods.defaults import TUNED_ON, TUNED_VALUES
 from segmentation.neutrosophic.similarity import similarity_scores
 from segmentation.photo import Photo
-from segmentation.preprocess.histogram import histogram, otsu_level
 from segmentation.preprocess.params import NOT_TUNED, PipelineParams
 from segmentation.preprocess.pipeline import Picked, Prepared, outline
 
@@ -32,12 +31,15 @@ def nssls(photo: Photo, params: NsslsParams) -> Segmentation:
 def _level_set_on_similarity(image: Prepared, params: NsslsParams) -> Picked:
     scores = similarity_scores(image.plane, params.window)
     score = np.mean(list(scores.values()), axis=0)
-    start = score - np.float32(otsu_level(histogram(score, image.weights)))
-    region = brighter_phase(
-        score, start, length_penalty=params.length_penalty, inside_cost=params.lesion_cost, iterations=params.iterations
+    region, level_set = brighter_phase(
+        score,
+        image.weights,
+        length_penalty=params.length_penalty,
+        inside_cost=params.lesion_cost,
+        iterations=params.iterations,
     )
     stages = [Stage(f"Score: {name.lower()}", each) for name, each in scores.items()]
-    return region, (*stages, Stage("Mean score", score), Stage("Start", start > 0), Stage("Level set", region))
+    return region, (*stages, Stage("Mean score", score), *level_set)
 
 
 NSSLS = Method(

@@ -1,0 +1,174 @@
+"""Search a method's parameters for the best mean Jaccard on a set of cases."""
+
+import hashlib
+import pickle
+import random
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
+
+import numpy as np
+import optuna
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+
+from segmentation.arrays import Mask, resize_mask
+from segmentation.errors import InputError
+from segmentation.methods.base import Method, Params
+from segmentation.metrics.overlap import overlap_metrics
+from segmentation.photo import Photo
+
+T = TypeVar("T")
+Case = tuple[Photo, Mask]
+
+RESIDENT_BYTES = 300_000_000
+"""Photos beyond this wait on disk. Most trials are pruned before they reach them."""
+
+SHARED_RESULTS = 4
+BATCH = 20
+CHANGES_PER_TRIAL = 2
+
+
+def search_space(params: Params) -> dict[str, BaseDistribution]:
+    """Return the fields that are tuned: switches, choices and bounded numbers, unless marked `"tune": False`."""
+    space: dict[str, BaseDistribution] = {}
+    for name, field in params.model_json_schema(by_alias=False)["properties"].items():
+        if not field.get("tune", True):
+            continue
+        if "enum" in field or field.get("type") == "boolean":
+            space[name] = CategoricalDistribution(field.get("enum", (False, True)))
+        elif "minimum" in field and "maximum" in field:
+            kind = IntDistribution if field["type"] == "integer" else FloatDistribution
+            space[name] = kind(field["minimum"], field["maximum"])
+    return space
+
+
+def tune(
+    method: Method,
+    cases: Iterable[Case],
+    *,
+    trials: int,
+    seed: int,
+    start: Params | None = None,
+    on_trial: Callable[[int, float], object] | None = None,
+) -> tuple[Params, float]:
+    """Return the best parameters found, and their mean Jaccard at the photos' base size.
+
+    The first trial is `start`, or else the method's defaults, so the result is never worse than those on `cases`.
+    The order of `cases` does not matter. `on_trial` gets the number of trials done and the best Jaccard so far.
+    """
+    best, best_score = start or method.defaults, -1.0
+    space = search_space(best)
+    if not space:
+        raise InputError(f"{method.label} has no parameter to tune.")
+    if trials < 1:
+        raise InputError("Tuning needs at least one trial.")
+    study = _new_study(seed)
+    chooser = random.Random(seed)
+    with TemporaryFile() as spool:
+        stored = _StoredCases(cases, spool, seed)
+        for done in range(trials):
+            # With twenty parameters, a point drawn afresh is hardly ever good. So each trial keeps most of the best.
+            free = chooser.sample(list(space), min(CHANGES_PER_TRIAL, len(space))) if done else []
+            study.enqueue_trial({name: getattr(best, name) for name in space if name not in free})
+            trial = study.ask(space)
+            try:
+                params = method.params(
+                    best.model_dump() | {name: _tidy(trial.params[name], space[name]) for name in free}
+                )
+                score = _mean_jaccard(method, params, stored, trial)
+            except (InputError, optuna.TrialPruned):  # The former is a combination that the parameter class forbids.
+                study.tell(trial, state=optuna.trial.TrialState.PRUNED)
+            else:
+                study.tell(trial, score)
+                if score > best_score:
+                    best, best_score = params, score
+            if on_trial:
+                on_trial(done + 1, best_score)
+    if best_score <= 0:
+        raise InputError(f"{method.label} failed or missed the lesion on every case, with every setting tried.")
+    return best, best_score
+
+
+def _new_study(seed: int) -> optuna.Study:
+    """A trial is dropped as soon as a paired test on the cases seen so far puts it behind the best one."""
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    with warnings.catch_warnings(action="ignore", category=optuna.exceptions.ExperimentalWarning):
+        return optuna.create_study(
+            direction="maximize",
+            sampler=optuna.samplers.TPESampler(seed=seed % 2**32, multivariate=False),
+            pruner=optuna.pruners.WilcoxonPruner(p_threshold=0.15, n_startup_steps=4),
+        )
+
+
+def _tidy(value: Any, distribution: BaseDistribution) -> Any:
+    """Keep three significant digits: more would only clutter forms."""
+    if isinstance(distribution, FloatDistribution):
+        return min(max(float(f"{value:.3g}"), distribution.low), distribution.high)
+    return value
+
+
+def _mean_jaccard(method: Method, params: Params, cases: Iterable[Case], trial: optuna.Trial) -> float:
+    scores = []
+    for photo, reference in cases:
+        scores.append(_jaccard(method, params, photo, reference))
+        if len(scores) % BATCH == 0:
+            trial.report(float(np.mean(scores[-BATCH:])), len(scores))
+            if trial.should_prune():
+                raise optuna.TrialPruned
+    return float(np.mean(scores))
+
+
+def _jaccard(method: Method, params: Params, photo: Photo, reference: Mask) -> float:
+    try:
+        mask = resize_mask(method.function(photo, params).lesion, reference.shape)
+    except Exception:  # As in a run, a failure counts as an empty mask.
+        mask = np.zeros_like(reference)
+    both = np.count_nonzero(mask & reference)
+    counts = both, np.count_nonzero(mask) - both, np.count_nonzero(reference) - both, 0
+    return float(overlap_metrics(counts)["jaccard"])
+
+
+class _ForgetfulPhoto(Photo):
+    """A step that takes a tuned number would otherwise leave one result behind for each trial."""
+
+    def shared(self, step: Callable[..., T], *args: Hashable) -> T:
+        result = super().shared(step, *args)
+        self._results[step, args] = self._results.pop((step, args))
+        while len(self._results) > SHARED_RESULTS:
+            del self._results[next(iter(self._results))]
+        return result
+
+
+class _StoredCases:
+    """The cases, shuffled by their content, in bounded memory."""
+
+    def __init__(self, cases: Iterable[Case], spool: IO[bytes], seed: int) -> None:
+        places = []
+        for photo, reference in cases:
+            reduced = np.packbits(resize_mask(reference, photo.pixels.shape[:2]))
+            places.append(
+                (hashlib.sha256(b"%d" % seed + photo.pixels.tobytes() + reduced.tobytes()).digest(), spool.tell())
+            )
+            pickle.dump((photo.pixels, photo.full_shape, reduced), spool, pickle.HIGHEST_PROTOCOL)
+        if not places:
+            raise InputError("Tuning needs at least one case with a reference.")
+        self._spool = spool
+        self._offsets = [offset for _, offset in sorted(places)]
+        self._resident: dict[int, tuple[Photo, Any]] = {}
+        self._room = RESIDENT_BYTES
+
+    def __iter__(self) -> Iterator[Case]:
+        for offset in self._offsets:
+            photo, packed = self._resident.get(offset) or self._load(offset)
+            rows, columns = photo.pixels.shape[:2]
+            yield photo, np.unpackbits(packed, count=rows * columns).reshape(rows, columns).view(bool)
+
+    def _load(self, offset: int) -> tuple[Photo, Any]:
+        self._spool.seek(offset)
+        pixels, full_shape, packed = pickle.load(self._spool)
+        case = _ForgetfulPhoto(pixels, full_shape), packed
+        if pixels.nbytes <= self._room:
+            self._room -= pixels.nbytes
+            self._resident[offset] = case
+        return case
