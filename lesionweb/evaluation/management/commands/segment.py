@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from lesionweb import commands
+from lesionweb.terminal import finish, with_progress
+from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
+
+
+class Command(commands.Command):
+    help = "Outline photos without a database. Writes <case>_segmentation.png, lesion white, at each photo's size."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("images", nargs="*", type=Path, metavar="IMAGES", help="photos, folders or archives")
+        parser.add_argument(
+            "--method", default=DEFAULT_METHOD, metavar="KEY", help=f"{', '.join(method_keys())} (default: %(default)s)"
+        )
+        parser.add_argument("--param", action="append", default=[], type=commands.assignment, metavar="NAME=VALUE")
+        target = parser.add_mutually_exclusive_group(required=True)
+        target.add_argument("--out", type=Path, metavar="DIR", help="the folder for the masks")
+        target.add_argument("--list-params", action="store_true", help="describe the method's parameters instead")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if options["list_params"]:
+            self.describe(options["method"])
+            return
+        from segmentation.folders import Remarks, segment_files
+
+        remarks, out = Remarks(), options["out"]
+        count = segment_files(options["images"], out, options["method"], dict(options["param"]), remarks, with_progress)
+        self.stdout.write(f"Wrote {count} {'mask' if count == 1 else 'masks'} to {out}.")
+        finish(self, notes=remarks.notes, problems=remarks.problems)
+
+    def describe(self, key: str) -> None:
+        method = get_method(key)
+        self.stdout.write(f"{method.label}: {method.description}")
+        for name, schema in method.defaults.model_json_schema()["properties"].items():
+            values = schema.get("enum") or [schema.get("minimum", "false"), schema.get("maximum", "true")]
+            allowed = (" to " if "minimum" in schema else ", ").join(map(str, values))
+            self.stdout.write(f"  {name}={getattr(method.defaults, name)} ({allowed})  {schema.get('description', '')}")

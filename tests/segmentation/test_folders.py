@@ -1,0 +1,86 @@
+"""`segment` and `score`, as they are typed."""
+
+import csv
+import io
+
+import numpy as np
+import pytest
+from django.core.management import CommandError, call_command
+from PIL import Image
+
+from lesionweb.evaluation.management.commands import score, segment
+from tests.made_up import disc, jaccard, mask, npy, photo, saved, tarred, write, zipped
+
+SQUARE = np.zeros((40, 40), bool)
+SQUARE[10:30, 10:30] = True
+HALF = SQUARE & (np.arange(40) < 20)
+
+
+def run(module, *args):
+    output = io.StringIO()
+    call_command(module.Command(), *map(str, args), stdout=output, stderr=output)
+    return output.getvalue()
+
+
+def scores(path):
+    return {row["case"]: row for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())}
+
+
+def test_segment_writes_an_upright_mask_for_each_photo_and_passes_over_masks(tmp_path):
+    files = {
+        "north/1.jpg": photo(),
+        "south/1.jpg": photo(1, orientation=6),
+        "north/1.png": mask(),
+        "2_mask.png": mask(),
+    }
+    run(segment, write(tmp_path / "in", files), "--method", "otsu", "--out", tmp_path / "out")
+    masks = {str(path.relative_to(tmp_path / "out")): Image.open(path) for path in (tmp_path / "out").rglob("*.png")}
+    assert {name: (image.mode, image.size) for name, image in masks.items()} == {
+        "north/1_segmentation.png": ("L", (64, 48)),
+        "south/1_segmentation.png": ("L", (48, 64)),
+    }
+    assert jaccard(np.asarray(masks["south/1_segmentation.png"]) == 255, np.rot90(disc(), -1)) > 0.7
+
+
+def test_segment_carries_on_past_a_bad_file_and_fails(tmp_path):
+    write(tmp_path, {"a.jpg": b"hello", "b.jpg": photo()})
+    with pytest.raises(CommandError, match=r"a\.jpg: The file holds text"):
+        run(segment, tmp_path / "a.jpg", tmp_path / "b.jpg", "--method", "otsu", "--out", tmp_path / "out")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["b_segmentation.png"]
+
+
+def test_score_pairs_two_archives_and_counts_a_missing_prediction(tmp_path):
+    truth = {f"{name}_segmentation.png": mask(SQUARE) for name in ("a", "b", "c", "=d")} | {"a.jpg": photo()}
+    large = np.kron(SQUARE, np.ones((2, 2), bool))
+    outputs = {"c.png": saved(large), "B_pred.npy": npy(SQUARE * 0.4 + HALF * 0.5), "A.png": saved(HALF)}
+    write(tmp_path, {"data.zip": zipped(truth), "net.tgz": tarred(outputs, "gz")})
+    output = run(score, tmp_path / "data.zip", tmp_path / "net.tgz", "--csv", tmp_path / "s.csv")
+    rows = scores(tmp_path / "s.csv")
+    assert {case: float(row["jaccard"]) for case, row in rows.items()} == {"a": 0.5, "b": 0.5, "c": 1, "'=d": 0}
+    assert rows["'=d"]["failure"] and "Failures: 1" in output and "1 of 4 predictions" in output
+    run(score, tmp_path / "data.zip", tmp_path / "net.tgz", "--csv", tmp_path / "s.csv", "--threshold", 0.3)
+    assert float(scores(tmp_path / "s.csv")["b"]["jaccard"]) == 1
+
+
+def test_score_asks_about_an_inverted_set_and_writes_nothing(tmp_path):
+    write(tmp_path, {"truth/a.png": mask(SQUARE), "net/a.png": mask(~HALF)})
+    arguments = tmp_path / "truth", tmp_path / "net", "--csv", tmp_path / "s.csv"
+    with pytest.raises(CommandError, match=r"looks inverted.*--lesion black"):
+        run(score, *arguments)
+    assert not (tmp_path / "s.csv").exists()
+    run(score, *arguments, "--lesion", "black")
+    assert float(scores(tmp_path / "s.csv")["a"]["jaccard"]) == 0.5
+
+
+def test_score_refuses_folders_that_share_no_name(tmp_path):
+    write(tmp_path, {"truth/a.png": mask(), "net/b.png": mask()})
+    with pytest.raises(CommandError, match="No prediction is named like a reference"):
+        run(score, tmp_path / "truth", tmp_path / "net")
+
+
+@pytest.mark.parametrize(("network", "published"), [("dsnet", 0.765), ("unet", 0.743), ("skinfpn", 0.773)])
+def test_score_reproduces_published_predictions(real_data, tmp_path, network, published):
+    run(score, real_data / "isic2017/test/masks", real_data / "predictions" / network, "--csv", tmp_path / "s.csv")
+    values = [float(row["jaccard"]) for row in scores(tmp_path / "s.csv").values()]
+    assert len(values) == 600
+    assert np.mean(values) == pytest.approx(published, abs=0.003)
