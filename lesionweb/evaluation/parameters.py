@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.http import QueryDict
 
 from segmentation.methods.base import Method
+from segmentation.preprocess.params import PipelineParams
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class ParameterField:
     low: float | None
     high: float | None
     whole: bool
+    shared: bool
+    """Whether it belongs to the pre-processing that methods share, which forms fold away."""
 
 
 def parameter_fields(method: Method, changes: Mapping[str, object], prefix: str) -> list[ParameterField]:
@@ -32,6 +35,7 @@ def parameter_fields(method: Method, changes: Mapping[str, object], prefix: str)
             low=schema.get("minimum"),
             high=schema.get("maximum"),
             whole=schema.get("type") == "integer",
+            shared=isinstance(method.defaults, PipelineParams) and name in PipelineParams.model_fields,
         )
         for name, schema in method.defaults.model_json_schema()["properties"].items()
     ]

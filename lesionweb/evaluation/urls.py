@@ -1,6 +1,6 @@
 from django.urls import path
 
-from lesionweb.evaluation.views import runs
+from lesionweb.evaluation.views import lesions, outline, runs, stages
 
 app_name = "evaluation"
 urlpatterns = [
@@ -11,4 +11,9 @@ urlpatterns = [
     path("runs/<int:pk>/cancel/", runs.cancel, name="cancel"),
     path("runs/<int:pk>/repeat/", runs.repeat, name="repeat"),
     path("predictions/<int:pk>/mask.png", runs.prediction_mask, name="prediction_mask"),
+    path("cases/<int:pk>/stages/", stages.stages, name="stages"),
+    path("cases/<int:pk>/stages/run/", stages.run_settings, name="run_settings"),
+    path("datasets/<int:pk>/lesions/", lesions.lesions, name="lesions"),
+    path("outline/", outline.outline, name="outline"),
+    path("outline/photo/", outline.outline_photo, name="outline_photo"),
 ]

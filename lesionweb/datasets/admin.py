@@ -1,0 +1,74 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+
+from lesionweb.datasets.deletion import delete_with_files
+from lesionweb.datasets.filters import attribute_key
+from lesionweb.datasets.models import Case, Dataset, Membership
+
+
+class DeletingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Deletes stored files along with rows, and does not list the thousands of rows that go with one."""
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        names = [f"{row}, with everything that belongs to it" for row in objs]
+        return names, {self.opts.verbose_name_plural: len(names)}, set(), []
+
+    def delete_model(self, request: HttpRequest, obj: Model) -> None:
+        self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        delete_with_files(queryset)
+
+
+class MembershipInline(admin.TabularInline):  # type: ignore[type-arg]
+    model = Membership
+    autocomplete_fields = ["user"]
+    extra = 1
+
+
+@admin.register(Dataset)
+class DatasetAdmin(DeletingAdmin):
+    list_display = ["name", "case_count", "source", "licence", "synthetic", "created_at"]
+    search_fields = ["name", "source"]
+    inlines = [MembershipInline]
+
+    @admin.display(description="cases")
+    def case_count(self, dataset: Dataset) -> int:
+        return dataset.cases.count()
+
+
+class CaseForm(forms.ModelForm):  # type: ignore[type-arg]
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if self.instance.dataset.cases.filter(name=name).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError("Another case of this dataset has that name.")
+        return name
+
+    def clean_attributes(self) -> dict[str, str]:
+        attributes = self.cleaned_data["attributes"] or {}
+        if not isinstance(attributes, dict) or not all(isinstance(v, str | int | float) for v in attributes.values()):
+            raise forms.ValidationError('Give texts by name, such as {"split": "test"}.')
+        return {attribute_key(key): str(value) for key, value in attributes.items()}
+
+
+@admin.register(Case)
+class CaseAdmin(DeletingAdmin):
+    form = CaseForm
+    list_display = ["name", "dataset", "width", "height", "attributes"]
+    list_filter = ["dataset"]
+    list_select_related = ["dataset"]
+    search_fields = ["name", "notes", "dataset__name"]
+    fields = ["picture", "dataset", "name", "attributes", "mm_per_pixel", "notes", "width", "height", "sha256"]
+    readonly_fields = ["picture", "dataset", "width", "height", "sha256"]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False  # Cases come from imports.
+
+    def picture(self, case: Case) -> str:
+        return format_html('<img src="{}" alt="" width="256">', reverse("datasets:thumbnail", args=[case.pk]))

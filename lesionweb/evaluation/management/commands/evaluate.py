@@ -1,0 +1,46 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import call_command
+
+from lesionweb import commands
+from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.services import find_dataset
+from lesionweb.evaluation.configurations import resolve
+from lesionweb.evaluation.foreground import run_to_end
+from lesionweb.evaluation.runs import start_run
+from lesionweb.jobs.workers import default_workers
+from segmentation.errors import InputError
+from segmentation.methods import DEFAULT_METHOD, method_keys
+
+
+class Command(commands.Command):
+    help = "Run methods on a dataset without a server, and print the summary table. Stored results are reused."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("dataset")
+        parser.add_argument(
+            "--method",
+            action="append",
+            help=f"repeatable: {', '.join(method_keys())}, or the name of saved settings or uploaded predictions",
+        )
+        parser.add_argument("--where", action="append", default=[], type=commands.assignment, metavar="ATTR=VALUE")
+        parser.add_argument("--rater", default="", help="score against this rater, or 'majority'")
+        parser.add_argument("--workers", type=commands.positive, default=default_workers(), metavar="N")
+        parser.add_argument("--csv", type=Path, metavar="FILE", help="also write a row per case and method")
+
+    def handle(self, **options: Any) -> None:
+        dataset, csv = find_dataset(options["dataset"]), options["csv"]
+        if csv and not csv.parent.is_dir():  # Before the run, which may be long.
+            raise InputError(f"There is no folder {csv.parent} to write {csv.name} in.")
+        run = start_run(
+            dataset=dataset,
+            configurations=[each for name in options["method"] or [DEFAULT_METHOD] for each in resolve(name, dataset)],
+            case_filter=CaseFilter(tuple(options["where"])),
+            rater=options["rater"],
+        )
+        run_to_end(run, workers=options["workers"])
+        call_command("report", f"#{dataset.pk}", run=run.pk, stdout=self.stdout)
+        if csv:
+            call_command("report", f"#{dataset.pk}", run=run.pk, out=csv, format="csv", stdout=self.stdout)

@@ -1,0 +1,75 @@
+// "Outline a photo": a card for each dropped photo, redrawn by whichever method is pressed.
+
+import { refusal, toast } from "../site.js";
+import { keepInDataset } from "./keep.js";
+
+const drop = document.getElementById("drop");
+const kept = new Set();
+
+async function send(file, fields) {
+  const limit = Number(drop.dataset.mostBytes);
+  if (file.size > limit) throw new Error(`The file is over the limit of ${limit / 2 ** 20} MB.`);
+  const body = new FormData(document.getElementById("crop"));
+  for (const [name, value] of Object.entries({ photo: file, ...fields })) body.set(name, value);
+  const response = await fetch(drop.dataset.url, { method: "POST", body, headers: { "X-CSRFToken": document.body.dataset.csrf } });
+  if (response.redirected) throw new Error("You have been logged out. Log in again in another tab, then retry.");
+  if (!response.ok) throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+  return response;
+}
+
+function addCard(file) {
+  const card = document.getElementById("card").content.firstElementChild.cloneNode(true);
+  const answer = card.querySelector("[data-answer]");
+  let method;
+
+  async function outline(chosen) {
+    method = chosen;
+    for (const button of card.querySelectorAll("[data-method]")) button.ariaPressed = button.dataset.method === chosen;
+    card.ariaBusy = true;
+    try {
+      const html = await (await send(file, { method })).text();
+      if (method !== chosen) return;
+      answer.innerHTML = html;
+      kept.add(file);
+      document.getElementById("options").hidden = false;
+    } catch (error) {
+      answer.replaceChildren(Object.assign(document.createElement("p"), { className: "notice error", textContent: error.message }));
+    }
+    card.ariaBusy = false;
+  }
+
+  async function save(download) {
+    const blob = await (await send(file, { method, download })).blob();
+    const ending = { mask: "segmentation.png", overlay: "overlay.jpg", crop: "crop.png" }[download];
+    const href = URL.createObjectURL(blob);
+    Object.assign(document.createElement("a"), { href, download: `${file.name.replace(/\.\w+$/, "")}_${ending}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  card.querySelector("strong").textContent = file.name;
+  card.addEventListener("click", ({ target: { dataset } }) => {
+    if (dataset.method) outline(dataset.method);
+    if (dataset.download) save(dataset.download).catch((error) => toast(error.message));
+  });
+  return { card, start: () => outline(drop.dataset.method) };
+}
+
+async function add(files) {
+  const added = [...files].map(addCard);
+  document.getElementById("photos").prepend(...added.map(({ card }) => card));
+  for (const { start } of added) await start();
+}
+
+drop.querySelector("input").addEventListener("change", ({ target }) => {
+  add(target.files);
+  target.value = "";
+});
+document.addEventListener("paste", ({ clipboardData }) => add(clipboardData.files));
+for (const type of ["dragover", "dragleave", "drop"]) {
+  document.addEventListener(type, (event) => {
+    event.preventDefault();
+    drop.classList.toggle("over", type === "dragover");
+    if (type === "drop") add(event.dataTransfer.files);
+  });
+}
+keepInDataset(document.getElementById("keep"), kept);
