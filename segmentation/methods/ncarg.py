@@ -25,7 +25,7 @@ class NcargParams(PipelineParams):
     clusters: int = Field(3, ge=2, le=5, description="Number of clusters.")
     m: float = Field(2, ge=1.5, le=3, json_schema_extra=NOT_TUNED, description="Fuzziness of the memberships.")
     w2: float = Field(
-        0.25, ge=0.05, le=0.95, description="Weight of the indeterminate set; the true sets have w1 = 1 − w2."
+        0.7, ge=0.05, le=0.95, description="Weight of the indeterminate set; the true sets have w1 = 1 − w2."
     )
     epsilon: float = Field(
         0.001,
@@ -88,5 +88,5 @@ PAPER = Method(
     "NCARG (as published)",
     "Red channel, shearlets, indeterminacy filter, neutrosophic c-means, region growing, largest region.",
     ncarg,
-    NcargParams(**NO_SHARED_STEPS | {"channel": "red", "scales": 2, "one_region": True}),
+    NcargParams(**NO_SHARED_STEPS | {"channel": "red", "scales": 2, "one_region": True}, r=1, q=0.05, w2=0.25),
 )

@@ -14,12 +14,12 @@ from segmentation.preprocess.pipeline import Picked, Prepared, outline
 
 class NsslsParams(PipelineParams):
     window: int = Field(2, ge=1, le=6, description="Radius for the local mean and homogeneity, in working pixels.")
-    length_penalty: float = Field(0.1, ge=0, le=0.5, description="The level set's cost for a long outline.")
+    length_penalty: float = Field(0.05, ge=0, le=0.5, description="The level set's cost for a long outline.")
     lesion_cost: float = Field(
-        1, ge=0.2, le=3, description="The level set's cost for unevenness inside, against 1 outside; less takes more."
+        1.8, ge=0.2, le=4, description="The level set's cost for unevenness inside, against 1 outside; less takes more."
     )
     iterations: int = Field(
-        15, ge=1, le=200, json_schema_extra=NOT_TUNED, description="The most steps that the level set takes."
+        8, ge=1, le=200, json_schema_extra=NOT_TUNED, description="The most steps that the level set takes."
     )
 
 

@@ -22,7 +22,7 @@ class ThresholdParams(PipelineParams):
     tiles: int = Field(
         4, ge=2, le=8, json_schema_extra=NOT_TUNED, description="Tiles along each side, for a local threshold."
     )
-    bias: float = Field(0, ge=-0.2, le=0.2, description="Added to Otsu's threshold; more takes in paler pixels.")
+    bias: float = Field(0.04, ge=-0.2, le=0.2, description="Added to Otsu's threshold; more takes in paler pixels.")
 
 
 def threshold(photo: Photo, params: ThresholdParams) -> Segmentation:
@@ -69,6 +69,7 @@ PAPER = Method(
     "Grey, contrast stretch, Otsu's threshold, and the filled region at the centre.",
     threshold,
     ThresholdParams(
-        **NO_SHARED_STEPS | {"channel": "grey", "saturate": 1, "one_region": True, "centre_pull": 30, "fill": True}
+        **NO_SHARED_STEPS | {"channel": "grey", "saturate": 1, "one_region": True, "centre_pull": 30, "fill": True},
+        bias=0,
     ),
 )

@@ -9,6 +9,9 @@ from segmentation.preprocess.planes import blur, rescale
 
 SIGMA_STEPS = 6
 
+NARROWEST = 0.25
+"""A Gaussian narrower than this leaves an image as it is."""
+
 
 def neutrosophic_map(image: Plane, scales: int) -> tuple[Plane, Plane]:
     """Return T and I: the shearlet low band and high-band magnitude, each scaled to 0..1.
@@ -22,13 +25,16 @@ def neutrosophic_map(image: Plane, scales: int) -> tuple[Plane, Plane]:
 def indeterminacy_filter(planes: list[Plane], indeterminacy: Plane, *, slope: float, floor: float) -> list[Plane]:
     """Smooth each pixel of each plane with a Gaussian of its own, σ = slope · I + floor.
 
-    Each pixel is interpolated between the two nearest of a few whole-image blurs. That is within 1% of the range
-    of the direct sum, whose cost grows with σ².
+    The direct sum's cost grows with σ², so each pixel is interpolated between the two nearest of a few whole blurs.
     """
-    position = indeterminacy * np.float32(SIGMA_STEPS)
+    least, most = max(floor, NARROWEST), max(floor + slope, NARROWEST)
+    if most < 1.01 * least:
+        return [blur(plane, most) for plane in planes]
+    sigma = np.maximum(slope * indeterminacy + floor, least)
+    position = np.log(sigma / least) * np.float32(SIGMA_STEPS / np.log(most / least))
     filtered = [np.zeros_like(plane) for plane in planes]
-    for step in range(SIGMA_STEPS + 1):
+    for step, width in enumerate(np.geomspace(least, most, SIGMA_STEPS + 1)):
         share = np.maximum(1 - abs(position - step), 0)
         for plane, total in zip(planes, filtered, strict=True):
-            cv2.accumulateProduct(blur(plane, slope * step / SIGMA_STEPS + floor), share, total)
+            cv2.accumulateProduct(blur(plane, width), share, total)
     return filtered

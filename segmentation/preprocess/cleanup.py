@@ -52,4 +52,6 @@ def draw_outline(mask: Mask, *, convexity: float, rounding: float, margin: float
     depth = _depth(mask)
     if convexity:
         depth += np.float32(convexity) * (_depth(convex_hull(mask)) - depth)
-    return cast(Plane, np.clip((blur(depth, rounding) + np.float32(margin)) / 4 + 0.5, 0, 1))
+    outline = np.clip((blur(depth, rounding) + np.float32(margin)) / 4 + 0.5, 0, 1)
+    # Rounding would erase a lesion only a few pixels across.
+    return cast(Plane, outline if outline.max() > 0.6 else mask.astype(np.float32))

@@ -29,31 +29,44 @@ class PipelineParams(Params):
     remove_hair: bool = switch(True, "Paint over hairs, ruler marks and glints.")
     mask_frame: bool = switch(True, "Ignore dark corners, frames and coloured stickers.")
     correct_shading: bool = switch(True, "Measure darkness against a surface fitted to the surrounding skin.")
-    stiffness: float = Field(0.15, ge=0, le=0.5, description="How much that surface resists bending.")
+    stiffness: float = Field(0.05, ge=0, le=0.5, description="How much that surface resists bending.")
     colour_weight: float = Field(
-        0.7, ge=0, le=2, description="How much a redder or greyer hue than the skin's counts as darkness."
+        1.3, ge=0, le=2, description="How much a redder or greyer hue than the skin's counts as darkness."
     )
-    smoothing: float = Field(0.5, ge=0, le=2, description="Blur before segmenting, in % of the longer side.")
+    smoothing: float = Field(0.4, ge=0, le=2, description="Blur before segmenting, in % of the longer side.")
     compression: float = Field(
         0.6, ge=0, le=3, description="Level off very dark parts, so that a lesion's paler rim is not left out."
     )
     gamma: float = Field(0.85, ge=0.4, le=1.5, description="Below 1, faint pigment counts for more.")
-    saturate: float = Field(0.2, ge=0, le=3, description="The % of pixels clipped at each end by the contrast stretch.")
+    saturate: float = Field(0.4, ge=0, le=3, description="The % of pixels clipped at each end by the contrast stretch.")
+    # This and `centre_pull` are held: on centred data, tuning would raise them until an off-centre lesion is missed.
     centre_weight: float = Field(
-        4, ge=0, le=8, description="How much more the centre counts than the edge when grey levels are split."
+        4,
+        ge=0,
+        le=8,
+        json_schema_extra=NOT_TUNED,
+        description="How much more the centre counts than the edge when grey levels are split.",
     )
-    passes: int = Field(2, ge=1, le=3, description="Each further pass looks again, round the region last found.")
-    focus: float = Field(0.6, ge=0.1, le=2, description="How far round it a further pass looks, in lesion radii.")
+    passes: int = Field(
+        2,
+        ge=1,
+        le=3,
+        json_schema_extra=NOT_TUNED,
+        description="Each further pass looks again, round the region last found.",
+    )
+    focus: float = Field(0.4, ge=0.1, le=2, description="How far round it a further pass looks, in lesion radii.")
     opening: float = Field(
-        0.8, ge=0, le=3, description="Cut off threads thinner than twice this, in % of the longer side."
+        1.6, ge=0, le=3, description="Cut off threads thinner than twice this, in % of the longer side."
     )
     one_region: bool = switch(True, "Keep one connected region.")
-    centre_pull: float = Field(11, ge=0, le=30, description="Prefer a central region to a larger one.")
-    darkness_pull: float = Field(2, ge=0, le=5, description="Prefer a dark region to a larger one.")
+    centre_pull: float = Field(
+        11, ge=0, le=30, json_schema_extra=NOT_TUNED, description="Prefer a central region to a larger one."
+    )
+    darkness_pull: float = Field(1.5, ge=0, le=5, description="Prefer a dark region to a larger one.")
     fill: bool = switch(True, "Fill holes.")
-    convexity: float = Field(0.8, ge=0, le=1, description="Draw across bays: 0 follows them, 1 is the convex hull.")
-    rounding: float = Field(1.5, ge=0, le=4, description="Smooth the outline, in % of the longer side.")
-    margin: float = Field(0.6, ge=-1, le=3, description="Widen the outline, in % of the longer side.")
+    convexity: float = Field(0.5, ge=0, le=1, description="Draw across bays: 0 follows them, 1 is the convex hull.")
+    rounding: float = Field(1.2, ge=0, le=4, description="Smooth the outline, in % of the longer side.")
+    margin: float = Field(0.3, ge=-1, le=3, description="Widen the outline, in % of the longer side.")
 
     def pixels(self, percent: float) -> float:
         """Convert a length to working pixels."""
