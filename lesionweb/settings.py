@@ -1,7 +1,11 @@
 """Settings. Everything that differs between installations comes from the environment."""
 
 import os
+import socket
+import sys
+from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import dj_database_url
 
@@ -14,7 +18,29 @@ ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 DEBUG = False
 SECRET_KEY = os.environ.get("LESIONWEB_SECRET_KEY") or kept_secret_key(DATA)
+
+PUBLIC_URL = os.environ.get("LESIONWEB_URL", "").rstrip("/")
+"""The address that people type, if that is not simply this machine's name or IP address."""
+
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if PUBLIC_URL:
+    _public = urlsplit(PUBLIC_URL)
+    if _public.scheme not in {"http", "https"} or not _public.hostname or _public.path:
+        sys.exit(f"LESIONWEB_URL is {PUBLIC_URL!r}, but must be like https://lesions.example.org, with no path.")
+    ALLOWED_HOSTS += [f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname]
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+else:
+    ALLOWED_HOSTS += [socket.gethostname(), f"{socket.gethostname()}.local"]
+
+HTTPS = PUBLIC_URL.lower().startswith("https:")
+PROXY = os.environ.get("LESIONWEB_PROXY", "127.0.0.1" if HTTPS else "")
+"""The one address whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+CSRF_COOKIE_HTTPONLY = True
 
 INSTALLED_APPS = [
     "lesionweb.accounts",
@@ -31,11 +57,14 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
     "django_htmx",
+    "ninja",
     "template_partials",
 ]
 
 MIDDLEWARE = [
+    "lesionweb.hosts.KnownHosts",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -48,6 +77,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "lesionweb.refusals.RefuseBadInput",
+    "lesionweb.operations.outages.ExplainFullDisk",
+    "axes.middleware.AxesMiddleware",
 ]
 
 ROOT_URLCONF = "lesionweb.urls"
@@ -90,6 +121,22 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 MEDIA_ROOT = DATA / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+RESERVE_BYTES = int(os.environ.get("LESIONWEB_RESERVE_MB", "32")) * 2**20
+"""No file is stored that would leave less of the disk free than this."""
+
+STORAGES: dict[str, dict[str, object]] = {
+    "default": {"BACKEND": "lesionweb.storage.LocalFiles"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+if _bucket := os.environ.get("LESIONWEB_S3_BUCKET"):
+    STORAGES["default"] = {
+        "BACKEND": "lesionweb.storage_s3.S3Files",
+        "OPTIONS": {
+            "bucket_name": _bucket,
+            "endpoint_url": os.environ.get("LESIONWEB_S3_ENDPOINT"),
+            "location": os.environ.get("LESIONWEB_S3_PREFIX", "lesionweb"),
+        },
+    }
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
@@ -100,6 +147,17 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
+# By user and address together: a guesser locks out neither the user's own machine nor colleagues behind one router.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "/accounts/login/"
 
@@ -127,7 +185,11 @@ LOGGING = {
     "loggers": {"django": {"handlers": [], "level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
 }
 
-JOBS = ["lesionweb.evaluation.job.work"]
+JOBS = [
+    "lesionweb.evaluation.job.work",
+    "lesionweb.operations.deleting.work",
+    "lesionweb.operations.sweeping.work",
+]
 """Functions that each do a short slice of whatever work is waiting, and say whether there was any."""
 
 METHOD_SECONDS = float(os.environ.get("LESIONWEB_METHOD_SECONDS", "120"))

@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from lesionweb.operations.views import datasets, site
 
 app_name = "operations"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("datasets/<int:pk>/members/", datasets.members, name="members"),
+    path("datasets/<int:pk>/activity/", datasets.activity, name="activity"),
+    path("datasets/<int:pk>/delete/", datasets.delete_dataset, name="delete_dataset"),
+    path("people/", site.people, name="people"),
+    path("people/<int:pk>/link/", site.password_link, name="password_link"),
+    path("people/<int:pk>/change/", site.change_person, name="change_person"),
+    path("activity/", site.site_activity, name="site_activity"),
+    path("healthz", site.healthz, name="healthz"),
+]
