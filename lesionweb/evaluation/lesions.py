@@ -15,7 +15,7 @@ from lesionweb.evaluation.models import Result
 from segmentation.arrays import resize_mask
 from segmentation.lesions.coco import coco_annotation
 from segmentation.lesions.pictures import crop_lesion, encode_png
-from segmentation.spreadsheets import csv_bytes
+from segmentation.spreadsheets import csv_bytes, csv_stream
 
 Outlines = Iterator[tuple[Case, StoredMask | None, str]]
 """Each case with its mask, or with the reason that it has none."""
@@ -52,7 +52,6 @@ def crops_zip(outlines: Outlines, *, margin: float, blank: bool) -> Iterator[byt
 
 def measurements_csv(outlines: Outlines, dataset: Dataset) -> Iterator[bytes]:
     from segmentation.lesions.measurements import MEASUREMENTS, measure_lesion
-    from segmentation.spreadsheets import csv_stream
 
     def row(case: Case, stored: StoredMask | None, reason: str) -> list[object]:
         mm = case.mm_per_pixel or dataset.mm_per_pixel
