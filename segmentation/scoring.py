@@ -21,7 +21,8 @@ def score(
     A prediction of another size is scaled to the reference, and None counts as an empty one. Distances are in pixels,
     as is NSD's `tolerance` (1% of the diagonal by default). A ratio with no denominator is None.
     """
-    values = measure(read_mask(truth), None if prediction is None else read_mask(prediction), tolerance=tolerance)
+    predicted = None if prediction is None else read_mask(prediction, predicted=True)
+    values = measure(read_mask(truth), predicted, tolerance=tolerance)
     return {key: values[key] for key in METRICS}
 
 

@@ -2,19 +2,30 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
+def csv_stream(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
+    """Yield a table as CSV, a row at a time. Pass numbers as numbers; None and NaN leave the cell empty."""
+    yield BOM_UTF8  # Without it, Excel garbles "Müller".
+    line = io.StringIO()
+    writer = csv.writer(line)
+    for row in chain([header], rows):
+        writer.writerow(map(_cell, row))
+        yield line.getvalue().encode()
+        line.seek(0)
+        line.truncate()
+
+
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """Return a table as CSV. Pass numbers as numbers; None and NaN leave the cell empty."""
-    text = io.StringIO()
-    csv.writer(text).writerows(map(_cell, row) for row in chain([header], rows))
-    content = text.getvalue()
-    # Excel needs the byte-order mark to read "Müller", but it trips simple scripts, so ASCII goes without.
-    return content.encode("ascii" if content.isascii() else "utf-8-sig")
+    """Return a whole table as CSV. Plain ASCII goes without the byte-order mark, which trips simple scripts."""
+    mark, *lines = csv_stream(header, rows)
+    content = b"".join(lines)
+    return content if content.isascii() else mark + content
 
 
 def _cell(value: object) -> object:

@@ -35,6 +35,11 @@ class Metric:
     """Whether it follows from the four pixel counts alone, and so can be pooled or taken at a fixed size."""
 
     @property
+    def sign(self) -> int:
+        """Multiply by this to make higher better."""
+        return 1 if self.higher_is_better else -1
+
+    @property
     def summary_label(self) -> str:
         """The label, with the unit that summaries and charts use."""
         return f"{self.label} (% of diagonal)" if self.unit == "pixels" else self.label

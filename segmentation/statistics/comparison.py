@@ -10,13 +10,11 @@ from numpy.typing import ArrayLike
 from scipy import stats
 
 from segmentation.statistics.resampling import bootstrap_means, holm, interval, permutation_p_values
-from segmentation.statistics.summaries import Values
+from segmentation.statistics.summaries import TIE, Values
 
 LEVEL = 0.05
 FEWEST_UNITS = 10
 """With fewer independent cases than this, a bootstrap interval means little and no verdict is given."""
-
-_TIE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -86,12 +84,12 @@ def compare(scores: Values, *, higher_is_better: bool, groups: ArrayLike | None 
 def _rank(means: Values, resampled: Values | None, sign: int, units: int) -> tuple[Standing, ...]:
     first = None
     if resampled is not None:
-        leads = sign * resampled >= (sign * resampled).max(axis=0) - _TIE
+        leads = sign * resampled >= (sign * resampled).max(axis=0) - TIE
         first = (leads / leads.sum(axis=0)).mean(axis=1)
     return tuple(
         Standing(
             method=int(method),
-            rank=1 + int(np.sum(sign * (means - means[method]) > _TIE)),
+            rank=1 + int(np.sum(sign * (means - means[method]) > TIE)),
             mean=float(means[method]),
             interval=None if resampled is None else interval(resampled[method], units),
             first=None if first is None else float(first[method]),
@@ -112,7 +110,7 @@ def _test_pairs(
         return tuple(Pair(a, b, *tally, verdict="too few") for (a, b), tally in zip(couples, tallies, strict=True))
 
     differences = np.array([totals[a] - totals[b] for a, b in couples])
-    differences[np.abs(differences) <= _TIE] = 0
+    differences[np.abs(differences) <= TIE] = 0
     p_values = permutation_p_values(differences)
     pairs = []
     for (a, b), tally, difference, p, p_holm in zip(
@@ -129,7 +127,7 @@ def _test_pairs(
                 p_holm=float(p_holm),
                 p_permutation=float(p),
                 p_wilcoxon=float(stats.wilcoxon(by_unit).pvalue) if by_unit.any() else None,
-                p_t=float(stats.ttest_1samp(by_unit, 0).pvalue) if np.ptp(by_unit) > _TIE else None,
+                p_t=float(stats.ttest_1samp(by_unit, 0).pvalue) if np.ptp(by_unit) > TIE else None,
             )
         )
     return tuple(pairs)
@@ -137,5 +135,5 @@ def _test_pairs(
 
 def _tally(difference: Values, sign: int) -> tuple[float, int, int, int]:
     """Return the mean difference, wins, ties and losses."""
-    wins, losses = int(np.sum(sign * difference > _TIE)), int(np.sum(sign * difference < -_TIE))
+    wins, losses = int(np.sum(sign * difference > TIE)), int(np.sum(sign * difference < -TIE))
     return float(difference.mean()), wins, len(difference) - wins - losses, losses

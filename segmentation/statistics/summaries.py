@@ -11,6 +11,9 @@ from segmentation.metrics.table import GROSS_ERROR, METRICS
 
 Values = NDArray[np.float64]
 
+TIE = 1e-12
+"""Scores that lie closer than this differ only by rounding."""
+
 
 @dataclass(frozen=True)
 class Summary:

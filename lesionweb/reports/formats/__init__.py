@@ -1,1 +1,58 @@
-"""One module for each kind of file that a report becomes."""
+"""The files that a report becomes. Each format's libraries load when it is asked for."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.utils.module_loading import import_string
+
+if TYPE_CHECKING:
+    from lesionweb.reports.study import Study
+
+
+@dataclass(frozen=True)
+class Format:
+    label: str
+    description: str
+    ending: str
+    content_type: str
+    writer: str
+
+    def write(self, study: "Study") -> bytes:
+        return bytes(import_string(f"{__name__}.{self.writer}")(study))
+
+
+_CSV = "text/csv; charset=utf-8"
+
+FORMATS = {
+    "pdf": Format(
+        "PDF report",
+        "Verdicts, tables, charts, the best, median and worst cases, and a methods paragraph.",
+        "report.pdf",
+        "application/pdf",
+        "pdf.pdf",
+    ),
+    "xlsx": Format(
+        "Excel workbook",
+        "A sheet for each table, and one with every case, as unrounded numbers.",
+        "report.xlsx",
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+        "workbook.workbook",
+    ),
+    "tex": Format(
+        "LaTeX tables",
+        "A document of booktabs tables, best in bold, ready to compile or to paste from.",
+        "report.tex",
+        "application/x-tex; charset=utf-8",
+        "latex.latex",
+    ),
+    "csv": Format(
+        "Per-case CSV", "A row for each case and method, as fractions or pixels.", "cases.csv", _CSV, "flat.cases_csv"
+    ),
+    "summary": Format(
+        "Summary CSV",
+        "Mean, SD, median, n and failures for each metric, overall and broken down.",
+        "summary.csv",
+        _CSV,
+        "flat.summary_csv",
+    ),
+}

@@ -1,7 +1,7 @@
 """What a table is, and how numbers are rounded for people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 Value = float | str | None
 
@@ -15,6 +15,8 @@ class Column:
     """Names for a cell's values, where it has several. A spreadsheet gives each a column."""
     numeric: bool = True
     hint: str = ""
+    number_format: str = "0.000"
+    """How a spreadsheet shows the values."""
 
 
 @dataclass
@@ -26,7 +28,8 @@ class Cell:
     aside: str = ""
     best: bool = False
     link: str = ""
-    colour: int | None = None
+    """The query that opens these cases in the gallery."""
+    colour: str = ""
 
 
 @dataclass(frozen=True)
@@ -44,20 +47,29 @@ class Table:
     columns: list[Column]
     blocks: list[Block]
     note: str = ""
-    block_label: str = field(default="", kw_only=True)
+    block_label: str = ""
     """What the blocks' headings are values of."""
+
+
+def printable(text: str) -> str:
+    """Replace control characters, which XML and TeX cannot hold, and line breaks."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def rounded(value: float | None, pattern: str = ".3f") -> str:
     return MISSING if value is None else format(value, pattern).replace("-", "−")
 
 
-def words(text: str, *, link: str = "", colour: int | None = None) -> Cell:
-    return Cell(text, (text,), link=link, colour=colour)
+def words(text: str, *, colour: str = "") -> Cell:
+    return Cell(text, (text,), colour=colour)
 
 
 def number(value: float | None, pattern: str = ".3f") -> Cell:
     return Cell(rounded(value, pattern), (value,))
+
+
+def share(value: float | None) -> Cell:
+    return number(value, ".1%")
 
 
 def count(value: int, *, link: str = "") -> Cell:

@@ -1,0 +1,45 @@
+"""Divide a run's scored cases into the sets that may share a table."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lesionweb.evaluation.scores import Indices, RunScores
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Cases of one split. Those that flatter a method are kept apart from the rest."""
+
+    key: str
+    split: str
+    fitted: bool
+    """Some method of the run was trained or tuned on them."""
+    derived: bool
+    """Their references began as a method's output."""
+    cases: Indices
+
+    @property
+    def label(self) -> str:
+        qualifiers = ["used for fitting"] * self.fitted + ["references from a method"] * self.derived
+        return " · ".join([self.split, *qualifiers])
+
+
+def cohorts_of(scores: RunScores, *, trust_derived: bool = False) -> list[Cohort]:
+    """Return the cohorts, the fairest test first. With `trust_derived`, derived references count as any other."""
+    splits, split_of = scores.attribute("split")
+    fitted = scores.fitted.any(axis=0)
+    derived = np.array(scores.derived_from, dtype=bool) & (not trust_derived)
+    kinds = (4 * split_of + 2 * fitted + derived)[scores.scored]
+    cases = np.flatnonzero(scores.scored)
+    cohorts = []
+    for kind in np.unique(kinds).tolist():
+        split = splits[kind // 4]
+        name = f"Split {split}" if split else "No split" if len(splits) > 1 else "Scored cases"
+        key = f"{kind}t" if trust_derived else str(kind)
+        cohorts.append(Cohort(key, name, bool(kind & 2), bool(kind & 1), cases[kinds == kind]))
+    return sorted(cohorts, key=lambda each: (each.derived, each.fitted, _distance_from_test(each.split)))
+
+
+def _distance_from_test(split: str) -> int:
+    return 0 if "test" in split.lower() else 2 if "train" in split.lower() else 1

@@ -1,0 +1,158 @@
+"""A run's scores as arrays, loaded once for every table, chart and test that is made from them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from operator import itemgetter
+
+import numpy as np
+from django.db.models import TextField
+from django.db.models.functions import Cast
+from numpy.typing import NDArray
+from pydantic_core import from_json
+
+from lesionweb.evaluation.models import Configuration, Run
+from segmentation.errors import InputError
+from segmentation.metrics.overlap import Counts
+from segmentation.metrics.table import METRICS
+from segmentation.statistics.summaries import Values, in_summary_unit
+
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+
+FIXED_COUNTS = tuple(f"{name}_fixed" for name in Counts._fields)
+_STORED = (*METRICS, *Counts._fields, *FIXED_COUNTS, "diagonal", "rescaled")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """What a table gives one row: a configuration, or all the replicates of one upload."""
+
+    label: str
+    position: int
+    configurations: tuple[Configuration, ...]
+    rows: tuple[int, ...]
+
+    @property
+    def pk(self) -> int:
+        return self.configurations[0].pk
+
+
+@dataclass(frozen=True, eq=False)
+class RunScores:
+    """The finished cases of a run. Arrays are configurations × cases, or have one entry for each case."""
+
+    key: str
+    contenders: tuple[Contender, ...]
+    run_case_ids: Indices
+    case_ids: Indices
+    attributes: list[dict[str, str]]
+    derived_from: list[str]
+    columns: dict[str, Values]
+    """What `measure` returned, with `seconds` and `confidence`."""
+    errors: dict[tuple[int, int], str]
+    failed: Flags
+    empty: Flags
+    fitted: Flags
+
+    def contender(self, pk: str) -> Contender:
+        for contender in self.contenders:
+            if str(contender.pk) == pk:
+                return contender
+        raise InputError(f"This run has no method number {pk!r}.")
+
+    def by_replicate(self, contender: Contender, metric: str, cases: Indices) -> Values:
+        """Return replicates × cases of a metric, in the unit of summaries."""
+        cells = np.ix_(contender.rows, cases)
+        return in_summary_unit({key: self.columns[key][cells] for key in (metric, "diagonal")}, metric)
+
+    def values(self, contender: Contender, metric: str, cases: Indices) -> Values:
+        """Return a metric for each case, averaged over replicates."""
+        return np.asarray(self.by_replicate(contender, metric, cases).mean(axis=0))
+
+    @cached_property
+    def scored(self) -> Flags:
+        """Which cases have a reference that could be read."""
+        return np.asarray(~np.isnan(self.columns["jaccard"]).any(axis=0))
+
+    @cached_property
+    def lesion_sizes(self) -> Values:
+        """Each reference's area, as a percentage of its image."""
+        tp, fp, fn, tn = (self.columns[name][0] for name in Counts._fields)
+        return 100 * (tp + fn) / (tp + fp + fn + tn)
+
+    @cached_property
+    def attribute_names(self) -> list[str]:
+        return sorted(set().union(*self.attributes))
+
+    def attribute(self, name: str) -> tuple[list[str], Indices]:
+        """Return an attribute's values, sorted, and each case's place among them. Letter case is ignored."""
+        texts = [str(each.get(name, "")) for each in self.attributes]
+        spellings = {text.lower(): text for text in sorted(set(texts))}
+        places = {key: place for place, key in enumerate(sorted(spellings, key=_numbers_first))}
+        return [spellings[key] for key in places], np.array([places[text.lower()] for text in texts], dtype=np.intp)
+
+
+def _numbers_first(text: str) -> tuple[int, float, str]:
+    return (0, float(text), text) if text.replace(".", "", 1).isdecimal() else (1 if text else 2, 0, text)
+
+
+def scores_of(run: Run) -> RunScores:
+    return _load(run, run.cache_key)
+
+
+@lru_cache(maxsize=4)
+def _load(run: Run, key: str) -> RunScores:
+    cases = list(
+        run.cases.filter(done=True).order_by("pk").values_list("pk", "case", "attributes", "reference__derived_from")
+    )
+    column_of = {case[0]: column for column, case in enumerate(cases)}
+    row_of = {configuration.pk: row for row, configuration in enumerate(run.configurations)}
+    shape = len(row_of), len(cases)
+    stored, extras = np.full((*shape, len(_STORED)), np.nan), np.full((*shape, 4), np.nan)
+    errors, in_order = {}, itemgetter(*_STORED)
+    results = run.results.values_list(
+        "run_case",
+        "configuration",
+        "error",
+        Cast("score__values", TextField()),  # Parsed below, several times faster than the field would.
+        "prediction__area",
+        "fitted",
+        "prediction__seconds",
+        "prediction__confidence",
+    )
+    for run_case, configuration, error, values, *extra in results.iterator():
+        if run_case in column_of:  # Else it finished between the two queries.
+            cell = row_of[configuration], column_of[run_case]
+            extras[cell] = extra
+            if values:
+                stored[cell] = in_order(from_json(values))
+            if error:
+                errors[cell] = error
+    area, fitted, seconds, confidence = np.moveaxis(extras, -1, 0)
+    return RunScores(
+        key=key,
+        contenders=_contenders(run.configurations),
+        run_case_ids=np.array([case[0] for case in cases], dtype=np.intp),
+        case_ids=np.array([case[1] for case in cases], dtype=np.intp),
+        attributes=[case[2] for case in cases],
+        derived_from=[case[3] or "" for case in cases],
+        columns=dict(zip(_STORED, np.moveaxis(stored, -1, 0), strict=True), seconds=seconds, confidence=confidence),
+        errors=errors,
+        failed=np.isnan(area),
+        empty=area == 0,
+        fitted=fitted == 1,
+    )
+
+
+def _contenders(configurations: list[Configuration]) -> tuple[Contender, ...]:
+    grouped: dict[object, list[int]] = {}
+    for row, each in enumerate(configurations):
+        grouped.setdefault((each.name, each.version) if each.uploaded else each.pk, []).append(row)
+    uses = Counter(configurations[rows[0]].label for rows in grouped.values())
+    contenders = []
+    for position, rows in enumerate(grouped.values()):
+        label = configurations[rows[0]].label
+        label = label if uses[label] == 1 else f"{label} #{position + 1}"
+        contenders.append(Contender(label, position, tuple(configurations[row] for row in rows), tuple(rows)))
+    return tuple(contenders)

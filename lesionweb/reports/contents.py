@@ -1,0 +1,140 @@
+"""What a report holds, whatever its format."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+
+from lesionweb.evaluation.cohorts import Cohort
+from lesionweb.evaluation.models import Result
+from lesionweb.evaluation.scores import Contender
+from lesionweb.reports.options import LESION_SIZE
+from lesionweb.reports.study import Study
+from lesionweb.reports.tables.cells import Table
+from lesionweb.reports.tables.published import published_tables
+from lesionweb.reports.tables.summaries import (
+    breakdown_table,
+    cohort_notes,
+    convention_table,
+    metric_tables,
+    replicate_tables,
+)
+from lesionweb.reports.tables.verdicts import headline, pair_tables, ranking_table
+from lesionweb.version import __version__
+from segmentation.metrics.table import METRICS, METRICS_VERSION
+
+
+@dataclass(frozen=True)
+class Section:
+    """One cohort's part of a report."""
+
+    cohort: Cohort
+    headline: str
+    notes: list[str]
+    verdicts: list[Table]
+    details: list[Table]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [*self.verdicts, *self.details]
+
+
+def comparison_section(study: Study, cohort: Cohort) -> Section:
+    """The chosen metric: who is better, where, and under which convention."""
+    details = [
+        *replicate_tables(study, cohort),
+        *(breakdown_table(study, cohort, by) for by in dict.fromkeys([study.breakdown, LESION_SIZE])),
+        convention_table(study, cohort),
+        *published_tables(study, cohort),
+    ]
+    verdicts = [ranking_table(study, cohort), *pair_tables(study, cohort)]
+    return Section(cohort, headline(study, cohort), cohort_notes(study, cohort), verdicts, details)
+
+
+def report_sections(study: Study) -> list[Section]:
+    """For each cohort, the comparison and every metric."""
+    sections = [comparison_section(study, cohort) for cohort in study.cohorts]
+    for section in sections:
+        section.verdicts.extend(metric_tables(study, section.cohort))
+        section.details.extend(metric_tables(study, section.cohort, study.breakdown))
+    return sections
+
+
+def scope(study: Study) -> list[str]:
+    """Say which cases a report is of."""
+    run, chosen = study.run, study.options.case_filter
+    filters = [str(each) for each in (run.case_filter, chosen) if each]
+    lines = [
+        f"Run {run.pk} of {run.created_at:%Y-%m-%d}: {len(study.cases):,} case{'s' * (len(study.cases) != 1)}"
+        + f" with {', '.join(dict.fromkeys(filters))}" * bool(filters)
+        + f", against references by {run.rater}" * bool(run.rater)
+        + "."
+    ]
+    if run.dataset.synthetic:
+        lines.append("The pictures are synthetic.")
+    if run.state != run.State.FINISHED:
+        lines.append(f"The run is incomplete: {run.done_count:,} of {run.case_count:,} cases are done.")
+    if run.deleted_count:
+        lines.append(f"Cases deleted since the run: {run.deleted_count:,}.")
+    if study.unscored_count:
+        lines.append(f"Cases with no reference, and so no score: {study.unscored_count:,}.")
+    return lines
+
+
+def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
+    """Return headed paragraphs that let someone else repeat the measurement."""
+    import scipy
+
+    from segmentation.statistics.comparison import FEWEST_UNITS
+    from segmentation.statistics.resampling import BOOTSTRAP_RESAMPLES, SEED, permutation_count
+
+    dataset, count = study.run.dataset, len(study.methods)
+    scored = Result.objects.filter(run=study.run, score__isnull=False)
+    version = scored.values_list("score__metrics_version", flat=True).first() or METRICS_VERSION
+    credit = [f"Source: {dataset.source}."] * bool(dataset.source) + [f"Licence: {dataset.licence}."] * bool(
+        dataset.licence
+    )
+    return [
+        ("Data", " ".join([f"{dataset.name}.", *credit, *scope(study)])),
+        *((method.label, _describe(study, method)) for method in study.methods),
+        (
+            "Scoring",
+            f"Scored with lesionweb {__version__}, metrics version {version}. Each mask is "
+            "scored at its reference's own size, and scaled to that size where it differs. Summaries are means over "
+            "cases, and splits are never mixed. A failed or missing prediction counts as an empty mask. Against an "
+            "empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks score perfectly.",
+        ),
+        (
+            "Metrics",
+            "TP, FP, FN and TN are pixel counts. Boundaries are 4-neighbour inner boundaries, and distances are given "
+            "as a percentage of the image's diagonal. "
+            + " ".join(f"{metric.label}: {metric.definition}." for metric in METRICS.values())
+            + f" Gross errors: the share of cases whose Hammoude distance exceeds {study.options.gross_error:g}.",
+        ),
+        (
+            "Statistics",
+            f"Intervals are 95% expanded percentile bootstrap intervals from {BOOTSTRAP_RESAMPLES:,} resamples. Pairs "
+            f"are compared on the same cases by a two-sided paired permutation test of the mean {study.metric.label} "
+            f"(up to {permutation_count(count * (count - 1) // 2):,} sign flips), with Holm's correction over all "
+            "pairs, at the 5% level. Where the ranking names a grouping, whole groups are resampled and flipped. "
+            f"Replicates are averaged case by case first. With fewer than {FEWEST_UNITS} independent cases no verdict "
+            f"is given. Seed {SEED}; SciPy {scipy.__version__}, NumPy {np.__version__}.",
+        ),
+    ]
+
+
+def _describe(study: Study, method: Contender) -> str:
+    first, cells = method.configurations[0], np.ix_(method.rows, study.cases)
+    parts = [
+        f"Uploaded predictions, version {first.version}"
+        if first.uploaded
+        else f"Method {first.method}, version {first.version}"
+    ]
+    if len(method.rows) > 1:
+        parts.append(f"Replicates: {', '.join(each.replicate for each in method.configurations)}")
+    if first.params:
+        settings = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(first.params.items()))
+        parts.append(f"Parameters: {', '.join(settings)}")
+    failed, empty = study.scores.failed[cells], study.scores.empty[cells]
+    parts.append(f"Failures: {failed.sum():,} of {failed.size:,}. Empty masks: {empty.sum():,}")
+    return ". ".join(parts) + "."

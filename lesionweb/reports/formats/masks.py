@@ -1,0 +1,64 @@
+"""Predicted masks, as the files of a zip."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+from django.db.models import QuerySet
+
+from lesionweb.evaluation.models import Configuration, Result
+from lesionweb.reports.formats.flat import file_name_of
+from lesionweb.reports.study import Study
+from segmentation.arrays import resize_mask
+from segmentation.errors import InputError
+from segmentation.io.masks import encode_mask
+from segmentation.spreadsheets import csv_bytes
+
+Files = Iterator[tuple[str, bytes]]
+
+
+def _results(study: Study, configuration: Configuration) -> QuerySet[Result]:
+    results = study.options.case_filter.apply(study.run.results.filter(configuration=configuration), via="run_case")
+    results = results.select_related("prediction", "run_case__case", "run_case__reference")
+    return results.defer("prediction__outline", "run_case__reference__outline").order_by("run_case")
+
+
+def stored_masks(study: Study) -> Files:
+    """Yield each mask as it was made or uploaded, in a folder for each method, and a list of the failures."""
+    failures, folders = [], Counter[str]()
+    for configuration in (each for method in study.methods for each in method.configurations):
+        folder = file_name_of(configuration).replace("/", "_")
+        folders[folder] += 1
+        folder += f" {folders[folder]}" * (folders[folder] > 1)
+        for result in _results(study, configuration).iterator():
+            name = result.run_case.case.name
+            if result.prediction is None:
+                failures.append([name, file_name_of(configuration), result.error])
+                continue
+            with result.prediction.mask.storage.open(result.prediction.mask.name) as file:
+                yield f"{folder}/{name}_segmentation.png", file.read()
+    if failures:
+        yield "failures.csv", csv_bytes(["case", "method", "error"], failures)
+
+
+def submitted_masks(study: Study, configuration: Configuration) -> Files:
+    """Return the files that the ISIC challenge takes: one 8-bit mask for each case, at the reference's size.
+
+    The challenge refuses a submission with a gap, so a failure becomes the empty mask that it was scored as.
+    """
+    names = Counter(_submitted_name(study.names[case]) for case in study.cases)
+    if clash := next((name for name, count in names.items() if count > 1), None):
+        raise InputError(f"Two cases would both be submitted as {clash}. Filter the run so that only one is left.")
+    return map(_submitted, _results(study, configuration).iterator())
+
+
+def _submitted_name(case: str) -> str:
+    return f"{case.rpartition('/')[2]}_segmentation.png"
+
+
+def _submitted(result: Result) -> tuple[str, bytes]:
+    case, prediction = result.run_case.case, result.prediction
+    sized = result.run_case.reference or case
+    shape = sized.height, sized.width
+    mask = prediction.read() if prediction else np.zeros(shape, bool)
+    return _submitted_name(case.name), encode_mask(mask if mask.shape == shape else resize_mask(mask, shape))

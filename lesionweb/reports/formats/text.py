@@ -1,0 +1,37 @@
+"""The summary that commands print."""
+
+from unicodedata import east_asian_width
+
+from lesionweb.reports.contents import scope
+from lesionweb.reports.study import Study
+from lesionweb.reports.tables.cells import Table
+from lesionweb.reports.tables.summaries import cohort_notes, metric_tables
+
+
+def summary_text(study: Study) -> str:
+    paragraphs = [" ".join([f"{study.run.dataset.name}.", *scope(study)])]
+    for cohort in study.cohorts:
+        paragraphs.append("\n".join([f"{cohort.label}: means over cases", *cohort_notes(study, cohort)]))
+        paragraphs.extend(map(_aligned, metric_tables(study, cohort)))
+    return "\n\n".join(paragraphs)
+
+
+def _aligned(table: Table) -> str:
+    above, _, below = zip(*(_broken(column.label) for column in table.columns), strict=True)
+    rows = [above, below, *([cell.text for cell in row] for block in table.blocks for row in block.rows)]
+    widths = [max(map(_width, cells)) for cells in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        gaps = [" " * (width - _width(text)) for text, width in zip(row, widths, strict=True)]
+        cells = zip(table.columns, row, gaps, strict=True)
+        lines.append("  ".join(gap + text if column.numeric else text + gap for column, text, gap in cells))
+    return "\n".join(lines)
+
+
+def _broken(label: str) -> tuple[str, str, str]:
+    """Set a heading on two lines."""
+    return label.replace("% of diagonal", "% diag.").partition(" ") if " " in label else ("", "", label)
+
+
+def _width(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

@@ -1,0 +1,27 @@
+"""Read what a request asks for."""
+
+from collections.abc import Collection
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.evaluation.runs import get_run
+from lesionweb.reports.charts.catalogue import Chart, charts_of
+from lesionweb.reports.options import Options
+from lesionweb.reports.study import Study
+from segmentation.errors import InputError
+
+
+def asked_study(request: UserRequest, pk: int) -> Study:
+    return Study(get_run(request.user, pk), Options.from_query(request.GET))
+
+
+def asked_choice(request: UserRequest, name: str, choices: Collection[str]) -> str:
+    """Return a parameter that must be one of `choices`, by default the first."""
+    value = request.GET.get(name) or next(iter(choices))
+    if value not in choices:
+        raise InputError(f"There is no {name} {value!r} here. Choose from: {', '.join(choices)}.")
+    return value
+
+
+def asked_chart(request: UserRequest, study: Study) -> Chart:
+    charts = {chart.key: chart for chart in charts_of(study, study.cohort)}
+    return charts[asked_choice(request, "chart", charts)]

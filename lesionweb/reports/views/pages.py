@@ -1,0 +1,111 @@
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.models import Tag
+from lesionweb.evaluation.picks import term
+from lesionweb.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of
+from lesionweb.reports.contents import comparison_section
+from lesionweb.reports.formats import FORMATS
+from lesionweb.reports.options import EACH_CASE, LESION_SIZE
+from lesionweb.reports.palette import pen_of
+from lesionweb.reports.study import Study
+from lesionweb.reports.tables.published import published_tables
+from lesionweb.reports.tables.summaries import cohort_notes, metric_tables, replicate_tables
+from lesionweb.reports.views.asking import asked_chart, asked_study
+from segmentation.metrics.table import METRICS
+
+
+def tables(request: UserRequest, pk: int) -> HttpResponse:
+    study = asked_study(request, pk)
+    sections = [
+        (
+            cohort,
+            cohort_notes(study, cohort),
+            [
+                *metric_tables(study, cohort),
+                *replicate_tables(study, cohort),
+                *metric_tables(study, cohort, study.breakdown),
+                *published_tables(study, cohort),
+            ],
+        )
+        for cohort in study.cohorts
+    ]
+    return _page(request, study, "tables", ["by", "gross"], {"sections": sections})
+
+
+def charts(request: UserRequest, pk: int) -> HttpResponse:
+    study = asked_study(request, pk)
+    context = _charts_context(study) if study.cohorts else {}
+    return _page(request, study, "charts", ["cohort", "metric", "a", "b"], context)
+
+
+def compare(request: UserRequest, pk: int) -> HttpResponse:
+    study, context = asked_study(request, pk), {}
+    if study.cohorts:
+        (a, b), whole, metric = study.rivals(study.cohort), study.whole(study.cohort), study.metric.key
+        galleries = [
+            (f"Where {x.label} beats {y.label} most", study.link(whole, term("beats", x.pk, y.pk, metric)))
+            for x, y in ((a, b), (b, a))
+            if x is not y
+        ]
+        galleries.append(("Where all fail", study.link(whole, term("fail", *(each.pk for each in study.methods)))))
+        context = _charts_context(study) | {"section": comparison_section(study, study.cohort), "galleries": galleries}
+    again = [("method", each.configurations[0].name) for each in study.methods]
+    context["again"] = "&".join(filter(None, [study.run.selection, urlencode(again)]))
+    return _page(request, study, "compare", ["cohort", "metric", "by", "group", "a", "b"], context)
+
+
+def downloads(request: UserRequest, pk: int) -> HttpResponse:
+    study = asked_study(request, pk)
+    context = {"formats": FORMATS, "most_cases": MOST_CASES} | (_charts_context(study) if study.cohorts else {})
+    return _page(request, study, "downloads", ["cohort", "metric", "by"], context)
+
+
+def drawing(request: UserRequest, pk: int) -> HttpResponse:
+    from lesionweb.reports.charts.rendering import chart_drawing
+
+    study = asked_study(request, pk)
+    chart = asked_chart(request, study)
+    context = {"chart": chart, "drawing": chart_drawing(study, study.cohort, chart.key)}
+    return render(request, "reports/chart_grid.html#drawing", context)
+
+
+def _charts_context(study: Study) -> dict[str, Any]:
+    cohort = study.cohort
+    return {
+        "charts": charts_of(study, cohort),
+        "rivals": dict(zip("ab", study.rivals(cohort), strict=True)),
+        "notes": cohort_notes(study, cohort),
+        "suffixes": PICTURE_TYPES,
+    }
+
+
+def _page(request: UserRequest, study: Study, name: str, fields: list[str], context: dict[str, Any]) -> HttpResponse:
+    """Render a page whose form has `fields`. It carries the reader's other choices along unseen."""
+    run, options = study.run, study.options
+    choices = [(key, value) for key, values in request.GET.lists() for value in values]
+    shared = {
+        "run": run,
+        "study": study,
+        "case_filter": options.case_filter,
+        "facets": run.facets,
+        "tags": Tag.objects.filter(case__dataset=run.dataset)
+        .order_by("text")
+        .values_list("text", flat=True)
+        .distinct(),
+        "fields": fields,
+        "choices": choices,
+        "unseen": [pair for pair in choices if pair[0] not in [*fields, "q", "where", "tag", "method", "derived"]],
+        "metrics": METRICS.values(),
+        "contenders": [(each, pen_of(each).colour, each in study.methods) for each in study.scores.contenders],
+        "breakdowns": [LESION_SIZE, *study.scores.attribute_names],
+        "groupings": [EACH_CASE, *study.scores.attribute_names],
+        "any_derived": any(study.scores.derived_from),
+        "gallery": reverse("review:gallery", args=[run.pk]),
+    }
+    return render(request, f"reports/{name}.html", shared | context)

@@ -1,0 +1,15 @@
+RULES = dict.fromkeys(
+    [
+        "reports:tables",
+        "reports:charts",
+        "reports:drawing",
+        "reports:compare",
+        "reports:downloads",
+        "reports:report",
+        "reports:chart",
+        "reports:figure",
+        "reports:masks",
+        "reports:submission",
+    ],
+    ("GET", "viewer"),
+)
