@@ -1,5 +1,6 @@
 from lesionweb.datasets.models.activity import Activity
+from lesionweb.datasets.models.agreements import Agreement
 from lesionweb.datasets.models.cases import Case, Reference, Tag
 from lesionweb.datasets.models.datasets import Dataset, Membership, Role
 
-__all__ = ["Activity", "Case", "Dataset", "Membership", "Reference", "Role", "Tag"]
+__all__ = ["Activity", "Agreement", "Case", "Dataset", "Membership", "Reference", "Role", "Tag"]

@@ -1,0 +1,127 @@
+"""Several raters of one case: their majority, and how well they agree."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+from django.db import transaction
+from django.db.models import Avg, Count, Max, QuerySet
+
+from lesionweb.accounts.models import User
+from lesionweb.datasets.models import Agreement, Case, Reference
+
+if TYPE_CHECKING:
+    from segmentation.arrays import Mask
+
+MAJORITY = "majority"
+"""The rater of the masks that most raters agree on."""
+
+Origin = Reference.Origin
+
+
+@dataclass(frozen=True)
+class PairAgreement:
+    """Two raters' mean overlap, over the `count` cases that both have drawn."""
+
+    first: str
+    second: str
+    independent: bool
+    count: int
+    jaccard: float
+    dice: float
+
+    @property
+    def label(self) -> str:
+        return f"{self.first or 'Imported reference'} and {self.second}"
+
+
+def rater_name(user: User) -> str:
+    return f"{user.username} (user)" if user.username.casefold() == MAJORITY else user.username
+
+
+def rater_agreement(cases: QuerySet[Any]) -> list[PairAgreement]:
+    """Summarise each pair of raters over cases, or case ids. Masks that began as another get rows of their own."""
+    pairs = Agreement.objects.filter(case__in=cases).values_list("first", "second", "independent")
+    means = pairs.annotate(Count("pk"), Avg("jaccard"), Avg("dice")).order_by("-independent", "first", "second")
+    return [PairAgreement(*row) for row in means]
+
+
+def opinions(revisions: Sequence[Reference]) -> list[Reference]:
+    """Return each rater's latest mask, of a case's revisions in the order that they were made.
+
+    The imported mask counts as a rater's, until someone corrects it.
+    """
+    latest = {each.rater: each for each in revisions if each.rater != MAJORITY}
+    corrected = {each.parent_id for each in revisions if each.origin in (Origin.EDITED, Origin.ACCEPTED)}
+    return [latest[rater] for rater in sorted(latest) if rater or latest[rater].pk not in corrected]
+
+
+def compare_raters(case: Case) -> None:
+    """Bring a case's majority and agreements up to date. Call it after storing a mask, outside any transaction."""
+    while True:
+        revisions = list(case.references.defer("outline").order_by("pk"))
+        voters = opinions(revisions)
+        previous = next((each for each in reversed(revisions) if each.rater == MAJORITY), None)
+        if len(voters) < 2 and not (voters and previous):
+            return
+        masks = _at_one_size(voters)
+        majority, agreements = _new_majority(case, voters, masks, previous), _agreements(case, voters, masks)
+        with transaction.atomic():
+            Case.objects.select_for_update().get(pk=case.pk)
+            if case.references.aggregate(newest=Max("pk"))["newest"] != revisions[-1].pk:
+                continue  # Another rater saved while these masks were read.
+            if majority:
+                majority.save()
+            case.agreements.all().delete()
+            Agreement.objects.bulk_create(agreements)
+            return
+
+
+def _at_one_size(voters: list[Reference]) -> list["Mask"]:
+    from segmentation.arrays import resize_mask
+
+    shape = max((each.height, each.width) for each in voters)
+    return [each.read() if (each.height, each.width) == shape else resize_mask(each.read(), shape) for each in voters]
+
+
+def _new_majority(case: Case, voters: list[Reference], masks: list["Mask"], last: Reference | None) -> Reference | None:
+    """Return the pixels that more than half of the raters marked, unsaved, unless `last` is already that."""
+    import numpy as np
+
+    votes = np.zeros(masks[0].shape, np.min_scalar_type(len(masks)))
+    for each in masks:
+        votes += each
+    mask = votes > len(masks) // 2
+    derived_from = next((each.derived_from for each in voters if each.derived_from), "")
+    if last and last.derived_from == derived_from and np.array_equal(last.read(), mask):
+        return None
+    return Reference.from_mask(
+        mask, case=case, rater=MAJORITY, parent=last, origin=Origin.MAJORITY, derived_from=derived_from
+    )
+
+
+def _agreements(case: Case, voters: list[Reference], masks: list["Mask"]) -> list[Agreement]:
+    from segmentation.metrics.bits import pack
+    from segmentation.metrics.overlap import count_pixels, overlap_metrics
+
+    agreements = []
+    for (first, first_bits), (second, second_bits) in combinations(zip(voters, map(pack, masks), strict=True), 2):
+        values = overlap_metrics(count_pixels(first_bits, second_bits, masks[0].size))
+        agreements.append(
+            Agreement(
+                case=case,
+                first=first.rater,
+                second=second.rater,
+                independent=_own_work(first) and _own_work(second),
+                jaccard=float(values["jaccard"]),
+                dice=float(values["dice"]),
+            )
+        )
+    return agreements
+
+
+def _own_work(mask: Reference) -> bool:
+    while mask.origin == Origin.RESTORED and mask.parent and mask.parent.rater == mask.rater:
+        mask = mask.parent
+    return mask.origin in (Origin.IMPORTED, Origin.DRAWN) and not mask.derived_from

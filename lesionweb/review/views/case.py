@@ -1,0 +1,139 @@
+"""One case, large, and what people write about it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.access import Row, get_case, get_row
+from lesionweb.datasets.activity import record
+from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.models import Case, Reference, Role
+from lesionweb.datasets.raters import rater_agreement
+from lesionweb.datasets.references import restore_reference
+from lesionweb.evaluation.models import Prediction, Run, RunCase
+from lesionweb.review.notes import add_tags, tags_in, write_notes
+from lesionweb.review.panes import latest_panes, run_panes
+from lesionweb.review.ranking import Ranking
+from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE, changed_query
+from lesionweb.review.views.pictures import photo_urls, rows_url
+from segmentation.metrics.table import METRICS
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a case stands in the list that led to it."""
+
+    number: int = 0
+    count: int = 0
+    previous: int | None = None
+    next: int | None = None
+
+
+def case(request: UserRequest, pk: int) -> HttpResponse:
+    shown = get_case(request.user, pk)
+    history = list(shown.references.select_related("author").order_by("-pk"))
+    if run := chosen(shown.dataset.runs.all(), request.GET.get("run", "")):
+        ranking = Ranking.from_query(request.GET, run)
+        pinned = get_object_or_404(RunCase, run=run, case=shown)
+        panes, reference_id, metric = run_panes(run, [pinned])[pinned.pk], pinned.reference_id, ranking.metric
+        place = _place_in_run(shown, run, ranking)
+        back, a_page = reverse("review:gallery", args=[run.pk]), ROWS_A_PAGE
+    else:
+        panes, reference_id, metric = latest_panes(shown), shown.reference_id, "jaccard"
+        place = _place_in_dataset(shown, CaseFilter.from_query(request.GET))
+        back, a_page = shown.dataset.get_absolute_url(), CASES_A_PAGE
+    reference = next((each for each in history if each.pk == reference_id), None)
+    page = (place.number - 1) // a_page + 1
+    context = {
+        "case": shown,
+        "dataset": shown.dataset,
+        "run": run,
+        "reference": reference,
+        "history": history,
+        "agreement": rater_agreement(Case.objects.filter(pk=pk)),
+        "panes": [(pane, pane.value(metric)) for pane in panes],
+        "scored": any(pane.score for pane in panes),
+        "metric": METRICS[metric],
+        "metrics": METRICS.values(),
+        "place": place,
+        "query": changed_query(request.GET),
+        "back": f"{back}?{changed_query(request.GET, run=None, page=page > 1 and page)}#case-{shown.pk}",
+        "scale": shown.mm_per_pixel or shown.dataset.mm_per_pixel,
+        "known_tags": tags_in(shown.dataset),
+        "setup": {
+            "photo": photo_urls(shown),
+            "reference": reference and rows_url(reference),
+            "results": [pane.prediction and rows_url(pane.prediction) for pane in panes],
+            "preload": _files_of(place.next, run),
+        },
+    }
+    return render(request, "review/case.html", context)
+
+
+@require_POST
+def annotate(request: UserRequest, pk: int) -> HttpResponse:
+    """Add tags, remove one, or write the notes, and return that part of the page."""
+    changed = get_case(request.user, pk, Role.EDITOR)
+    if "notes" in request.POST:
+        write_notes(changed, request.POST["notes"], based_on=request.POST.get("based_on", ""))
+    else:
+        add_tags(changed, request.POST.get("add", ""))
+        if (tag := request.POST.get("remove", "")).isdecimal():
+            changed.tags.filter(pk=tag).delete()
+    part = "notes" if "notes" in request.POST else "tags"
+    record(request.user, changed.dataset, f"edited {part}", changed.name)
+    context = {"case": changed, "can_edit": True, "saved": True, "known_tags": tags_in(changed.dataset)}
+    return render(request, f"review/notes.html#{part}", context)
+
+
+@require_POST
+def restore(request: UserRequest, pk: int) -> HttpResponse:
+    revision = get_row(request.user, Reference.objects.all(), pk, Role.EDITOR, via="case__dataset")
+    based_on = chosen(revision.case.references.all(), request.POST.get("based_on", ""))
+    restore_reference(revision=revision, rater=request.user, based_on=based_on)
+    messages.success(request, "Restored, as a new revision.")
+    return redirect("review:case", revision.case_id)
+
+
+def chosen(rows: QuerySet[Row], pk: str) -> Row | None:
+    """Return the row that a form or a query names, or None if it names none."""
+    if pk and not pk.isdecimal():
+        raise Http404
+    return get_object_or_404(rows, pk=pk) if pk else None
+
+
+def _place_in_run(shown: Case, run: Run, ranking: Ranking) -> Place:
+    ids = ranking.order(run).cases
+    if not len(found := np.flatnonzero(ids == shown.pk)):
+        return Place(count=len(ids), next=int(ids[0]) if len(ids) else None)  # Such as one whose tag was just removed.
+    at = int(found[0])
+    return Place(at + 1, len(ids), int(ids[at - 1]) if at else None, int(ids[at + 1]) if at + 1 < len(ids) else None)
+
+
+def _place_in_dataset(shown: Case, case_filter: CaseFilter) -> Place:
+    ids = case_filter.apply(shown.dataset.cases.all()).order_by("name").values_list("pk", flat=True)
+    before = ids.filter(name__lt=shown.name)
+    return Place(
+        ids.filter(name__lte=shown.name).count(), ids.count(), before.last(), ids.filter(name__gt=shown.name).first()
+    )
+
+
+def _files_of(pk: int | None, run: Run | None) -> list[Any]:
+    """Return what the page of the case `pk` will ask for."""
+    if not (following := Case.objects.filter(pk=pk or 0).first()):
+        return []
+    references, predictions = Reference.objects.filter(pk=following.reference_id or 0), following.predictions.all()
+    if run:
+        references = Reference.objects.filter(pk__in=run.cases.filter(case=following).values("reference"))
+        predictions = Prediction.objects.filter(case=following, configuration__in=run.configurations)
+    masks: list[Reference | Prediction] = [*references.only("pk"), *predictions.only("pk", "case")]
+    urls = photo_urls(following)
+    return [urls["thumbnail"], urls["preview"], *map(rows_url, masks)]

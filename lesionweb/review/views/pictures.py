@@ -1,0 +1,66 @@
+"""Photos and masks for the viewer and the editor."""
+
+from typing import Any
+
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
+from django.urls import reverse
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.access import get_case, get_row, require, role_in
+from lesionweb.datasets.cases import case_pixels
+from lesionweb.datasets.models import Case, Reference, Role
+from lesionweb.datasets.references import drawing_shape
+from lesionweb.datasets.responses import cached_privately
+from lesionweb.evaluation.models import Prediction
+from lesionweb.evaluation.turns import a_turn
+from lesionweb.review.rows import encode_rows
+from segmentation.arrays import Shape, resize_mask
+from segmentation.io.pictures import encode_jpeg
+
+PREVIEW_SIDE = 2048
+
+
+def photo_urls(case: Case) -> dict[str, Any]:
+    """Describe a photo at rising sizes. `full` is absent where the preview is already all there is."""
+    url, longest = reverse("review:photo", args=[case.pk]), max(case.width, case.height)
+    return {
+        "width": case.width,
+        "height": case.height,
+        "thumbnail": reverse("datasets:thumbnail", args=[case.pk]),
+        "preview": f"{url}?v={case.sha256[:8]}",
+        "full": f"{url}?v={case.sha256[:8]}&full=1" if longest > PREVIEW_SIDE else None,
+    }
+
+
+def rows_url(mask: Reference | Prediction, fit: Shape | None = None) -> str:
+    """The address of a mask at its own size, or at the size `fit` that the user draws at."""
+    url = reverse(f"review:{mask._meta.model_name}_rows", args=[mask.pk])
+    return f"{url}?fit={fit[1]}x{fit[0]}" if fit and fit != (mask.height, mask.width) else url
+
+
+def photo(request: UserRequest, pk: int) -> HttpResponseBase:
+    """Send the photo upright, without its EXIF, in a format that every browser shows."""
+    case = get_case(request.user, pk, Role.BLIND_RATER)
+    with a_turn():
+        content = encode_jpeg(case_pixels(case, None if "full" in request.GET else PREVIEW_SIDE), quality=95)
+    return cached_privately(HttpResponse(content, content_type="image/jpeg"))
+
+
+def reference_rows(request: UserRequest, pk: int) -> HttpResponseBase:
+    reference = get_row(request.user, Reference.objects.all(), pk, Role.BLIND_RATER, via="case__dataset")
+    if reference.author_id != request.user.pk:
+        require(request.user, reference.case.dataset, Role.VIEWER)
+    return _rows(request, reference)
+
+
+def prediction_rows(request: UserRequest, pk: int) -> HttpResponseBase:
+    return _rows(request, get_row(request.user, Prediction.objects.all(), pk, via="case__dataset"))
+
+
+def _rows(request: UserRequest, stored: Reference | Prediction) -> HttpResponseBase:
+    with a_turn():
+        mask = stored.read()
+        if "fit" in request.GET:  # Its value only keeps a browser from reusing an answer of another size.
+            blind = role_in(request.user, stored.case.dataset) == Role.BLIND_RATER
+            mask = resize_mask(mask, drawing_shape(stored.case, blind=blind))
+        return cached_privately(JsonResponse(encode_rows(mask), json_dumps_params={"separators": (",", ":")}))
