@@ -3,12 +3,17 @@
 import os
 import sys
 
+import django
 from django.core.management import execute_from_command_line, load_command_class
+from django.db import OperationalError
+
+from lesionweb.version import __version__
+from segmentation.errors import InputError
 
 LIBRARY_ONLY = {"segment", "score"}
 """These start without Django's apps, settings or data folder."""
 
-NOT_MIGRATED_FIRST = {"help", "version", "check", "makemigrations", "migrate", "showmigrations", "restore"}
+NOT_MIGRATED_FIRST = {"help", "check", "makemigrations", "migrate", "showmigrations", "restore"}
 
 
 def main() -> None:
@@ -16,14 +21,25 @@ def main() -> None:
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(variable, "1")
 
-    name = sys.argv[1] if len(sys.argv) > 1 and not sys.argv[1].startswith("-") else "help"
-    if name in LIBRARY_ONLY:
+    name = sys.argv[1] if len(sys.argv) > 1 else "help"
+    if name in {"version", "--version"}:
+        print(__version__)
+    elif name in LIBRARY_ONLY:
         load_command_class("lesionweb.evaluation", name).run_from_argv(sys.argv)
-        return
+    else:
+        try:
+            _run_with_site(name)
+        except OperationalError as error:
+            sys.exit(f"CommandError: The database cannot be used: {str(error).splitlines()[0]}")
+        except (InputError, OSError) as error:
+            sys.exit(f"CommandError: {error}")
 
+
+def _run_with_site(name: str) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lesionweb.settings")
     if name not in NOT_MIGRATED_FIRST and not {"-h", "--help"} & set(sys.argv):
         from lesionweb.schema import migrate_if_needed
 
+        django.setup()
         migrate_if_needed()
     execute_from_command_line(sys.argv)

@@ -1,22 +1,35 @@
-"""Bring the database up to date before a command uses it."""
+"""Bring a database up to date before it is used."""
 
-import sys
+from contextlib import nullcontext
 
-import django
 from django.conf import settings
 from django.core.files import locks
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from segmentation.errors import InputError
 
-def migrate_if_needed() -> None:
-    django.setup()
+MIGRATION_LOCK = 0x6C657369
+"""Any number that no other user of the PostgreSQL database locks."""
+
+
+def migrate_if_needed(alias: str = DEFAULT_DB_ALIAS) -> None:
+    """Apply every missing migration or, if the process is killed, none. Several may start at once."""
+    connection = connections[alias]
     with (settings.DATA / "migrate.lock").open("w") as lock:
-        locks.lock(lock, locks.LOCK_EX)  # Two commands may start at once.
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            sys.exit(f"The database cannot be opened: {str(error).splitlines()[0]}")
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0)
+        locks.lock(lock, locks.LOCK_EX)
+        executor = MigrationExecutor(connection)
+        loader = executor.loader
+        known = {key for found, each in loader.disk_migrations.items() for key in (found, *each.replaces)}
+        if unknown := [f"{app}.{name}" for app, name in loader.applied_migrations if (app, name) not in known]:
+            raise InputError(f"The data is from a newer version of lesionweb (it has {min(unknown)}). Upgrade first.")
+        if not executor.migration_plan(loader.graph.leaf_nodes()):
+            return
+        postgres = connection.vendor == "postgresql"
+        with nullcontext() if postgres else connection.constraint_checks_disabled(), transaction.atomic(alias):
+            if postgres:
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+                    cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # A table with checks pending cannot be altered.
+            call_command("migrate", database=alias, verbosity=0, skip_checks=True)

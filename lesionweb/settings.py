@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from datetime import timedelta
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -105,7 +106,10 @@ TEMPLATES = [
 ]
 
 if os.environ.get("DATABASE_URL"):
-    DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    try:
+        DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    except ValueError:
+        sys.exit("DATABASE_URL must be like postgres://USER:PASSWORD@HOST/NAME, with any symbols percent-encoded.")
 else:
     DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA / "db.sqlite3")}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
@@ -114,8 +118,12 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # A transaction takes the write lock at once; one that upgrades to it later fails without waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA secure_delete=ON",
     }
+elif not find_spec("psycopg"):
+    sys.exit("PostgreSQL needs the `postgres` extra of lesionweb to be installed.")
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA / "files"
@@ -129,6 +137,8 @@ STORAGES: dict[str, dict[str, object]] = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if _bucket := os.environ.get("LESIONWEB_S3_BUCKET"):
+    if not find_spec("storages"):
+        sys.exit("LESIONWEB_S3_BUCKET needs the `s3` extra of lesionweb to be installed.")
     STORAGES["default"] = {
         "BACKEND": "lesionweb.storage_s3.S3Files",
         "OPTIONS": {

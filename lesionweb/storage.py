@@ -1,6 +1,7 @@
 """Stored files on this machine's disk."""
 
 import errno
+import os
 import shutil
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,10 @@ class LocalFiles(FileSystemStorage):
         if shutil.disk_usage(self.location).free - content.size < settings.RESERVE_BYTES:
             raise OSError(errno.ENOSPC, "The server's disk is full")
         try:
-            return str(super()._save(name, content))  # type: ignore[misc]
+            name = super()._save(name, content)  # type: ignore[misc]
+            with Path(self.path(name)).open("r+b") as file:
+                os.fsync(file.fileno())  # Its row comes next, and will survive a power cut.
         except OSError:
             self.delete(name)
             raise
+        return name

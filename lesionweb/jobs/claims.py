@@ -13,7 +13,7 @@ from typing import TypeVar
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
-from django.utils import timezone
+from django.db.models.functions import Now
 
 from lesionweb.jobs.models import Claimable, Worker
 
@@ -35,20 +35,28 @@ def this_worker() -> uuid.UUID:
 
 
 def beat() -> None:
-    Worker(id=this_worker(), host=socket.gethostname(), pid=os.getpid()).save()
+    # By the database's clock, because those of several machines need not agree.
+    Worker(id=this_worker(), host=socket.gethostname(), pid=os.getpid(), seen_at=Now()).save()
 
 
 def living_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gte=timezone.now() - SILENCE)
+    return Worker.objects.filter(seen_at__gte=Now() - SILENCE)
 
 
 def release_dead_workers() -> None:
     """Free the claims of workers that have gone silent, or whose process on this machine has ended."""
     here = Worker.objects.filter(host=socket.gethostname()).values_list("pk", "pid")
     ended = [pk for pk, pid in here if not _exists(pid)]
-    dead = Worker.objects.filter(Q(pk__in=ended) | Q(seen_at__lt=timezone.now() - SILENCE))
+    dead = Worker.objects.filter(Q(pk__in=ended) | Q(seen_at__lt=Now() - SILENCE))
     if dead.exists():
         dead.delete()
+
+
+def release_this_worker() -> None:
+    """Free all that this process holds."""
+    with transaction.atomic():
+        Worker.objects.filter(pk=this_worker()).delete()
+        beat()
 
 
 def _exists(pid: int) -> bool:

@@ -1,6 +1,9 @@
 from django.db import models
 from django.utils import timezone
 
+SUSPECT_TRIES = 3
+"""From this try on, the work itself may be what stops workers, and a job isolates it if it can."""
+
 MAX_TRIES = 3
 
 

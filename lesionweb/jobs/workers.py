@@ -1,71 +1,68 @@
-"""The pool of worker processes behind `serve` and `worker`."""
+"""What a worker process does."""
 
-import multiprocessing
+import logging
 import os
-import threading
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
-from django.db import connections
-from huey.consumer import ConsumerStopped
+from django.conf import settings
+from django.db import DatabaseError, connection
+from django.utils.module_loading import import_string
 
-from lesionweb.jobs.claims import heartbeat
-from lesionweb.jobs.queue import queue, wake_workers
+from lesionweb.jobs.claims import heartbeat, release_dead_workers, release_this_worker
+from lesionweb.jobs.pool import Duty, running
+from lesionweb.jobs.queue import was_woken
 
+WORKER: Duty = (f"{__name__}.work_forever", ())
+POLL_SECONDS = 0.1
 SWEEP_SECONDS = 3
+"""How often to look for work that no message announced: a dead worker's, or what was waiting before a restart."""
+
+logger = logging.getLogger(__name__)
 
 
 def default_workers() -> int:
-    return min(os.cpu_count() or 1, 8)
+    return min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 8)
 
 
-def end_with_parent() -> None:
-    """End this process if the one that started it is killed."""
-    parent = multiprocessing.parent_process()
-
-    def watch() -> None:
-        while parent and os.getppid() == parent.pid:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if parent:
-        threading.Thread(target=watch, daemon=True).start()
-
-
-def run_workers(count: int) -> None:
-    """Run `count` workers until interrupted, replacing any that die."""
-    end_with_parent()
-    forks = hasattr(os, "fork")
-    if forks:
-        os.nice(5)  # Pages come first.
-    huey, lifetime = queue(), ExitStack()
-
-    def start() -> None:
-        end_with_parent()
-        lifetime.enter_context(heartbeat())
-        threading.Thread(target=_sweep, daemon=True).start()
-
-    huey.on_startup()(start)
-    huey.on_shutdown()(lifetime.close)
-    consumer = huey.create_consumer(
-        workers=count if forks else 1,
-        worker_type="process" if forks else "thread",
-        periodic=False,
-        initial_delay=0.02,
-        max_delay=0.25,
-        health_check_interval=1,
-        shutdown_timeout=3,
-    )
-    connections.close_all()  # A connection must not cross a fork.
-    consumer.start()
-    checked = time.monotonic()
-    with suppress(ConsumerStopped):
+def run_until_stopped(duties: Sequence[Duty]) -> None:
+    with suppress(KeyboardInterrupt), running(duties) as pool:
         while True:
-            checked = consumer.loop(checked)
+            pool.tend()
+    with suppress(DatabaseError):
+        release_dead_workers()
 
 
-def _sweep() -> None:
-    """Look for work that no message announced: a dead worker's, or what was waiting before a restart."""
-    while True:
-        wake_workers()
+def work_forever() -> None:
+    if hasattr(os, "nice"):
+        os.nice(5)  # Pages come first.
+    try:
+        with heartbeat():
+            while True:
+                if not any([_take_turn(job) for job in settings.JOBS]):  # noqa: C419  Every job gets its turn.
+                    _wait_for_work()
+    except DatabaseError as error:  # Ending frees this worker's claims, and the pool starts another.
+        logger.warning("The database cannot be used: %s", error)
+        time.sleep(SWEEP_SECONDS)
+
+
+def _take_turn(job: str) -> bool:
+    """One job's trouble must not stop the others, nor leave its rows claimed by a worker that lives on."""
+    try:
+        return bool(import_string(job)())
+    except Exception:
+        logger.exception("%s failed, and will be tried again.", job)
+        connection.close()
+        release_this_worker()
+        return False
+
+
+def _wait_for_work() -> None:
+    deadline = time.monotonic() + SWEEP_SECONDS
+    try:
+        while time.monotonic() < deadline and not was_woken():
+            time.sleep(POLL_SECONDS)
+    except Exception as error:  # The queue raises its driver's own errors.
+        logger.warning("The queue cannot be read: %s", error)
         time.sleep(SWEEP_SECONDS)

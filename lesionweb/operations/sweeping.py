@@ -36,7 +36,7 @@ def work() -> bool:
         return False
     reached = ""
     try:
-        if _storage_is_ours():
+        if storage_is_ours():
             reached = _sweep_after(sweep.reached)
         else:
             logger.warning("The stored files belong to another database, so they are not swept. See %s.", OWNER_NOTE)
@@ -46,22 +46,17 @@ def work() -> bool:
     return bool(reached)
 
 
-def adopt_storage() -> None:
-    """Note in the storage that its files belong to this database."""
-    storage.delete(OWNER_NOTE)
-    storage.save(OWNER_NOTE, ContentFile(_database_born().isoformat().encode()))
-
-
 def _database_born() -> datetime:
     born: datetime = MigrationRecorder(connection).migration_qs.earliest("applied").applied
     return born
 
 
-def _storage_is_ours() -> bool:
+def storage_is_ours() -> bool:
+    """Whether the stored files belong to this database. The first to ask becomes their owner."""
     if not storage.exists(OWNER_NOTE):
-        adopt_storage()
+        storage.save(OWNER_NOTE, ContentFile(_database_born().isoformat().encode()))
     with storage.open(OWNER_NOTE) as note:
-        return bool(note.read() == _database_born().isoformat().encode())
+        return note.read() in {_database_born().isoformat().encode(), b""}  # Empty if its writer was killed.
 
 
 def _sweep_after(reached: str) -> str:

@@ -1,48 +1,54 @@
-import multiprocessing
-import signal
+import socket
 from argparse import ArgumentParser
+from ipaddress import ip_address
 from typing import Any
 
-import waitress
-from django.core.wsgi import get_wsgi_application
-from django.db import connections
+from django.conf import settings
 
 from lesionweb import commands
 from lesionweb.accounts.first_admin import first_admin_path
-from lesionweb.jobs.workers import default_workers, run_workers
+from lesionweb.jobs.workers import WORKER, default_workers, run_until_stopped
 from segmentation.errors import InputError
+
+THREADS = 8
 
 
 class Command(commands.Command):
     help = "Run the site and its background workers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--host", default="127.0.0.1", help="0.0.0.0 lets other machines connect")
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--workers", type=int, default=default_workers(), metavar="N", help="0 runs the site alone")
 
     def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
-        first_admin = first_admin_path()
-        connections.close_all()
-        # Workers start before the socket opens, so that they do not hold it.
-        pool = multiprocessing.Process(target=run_workers, args=[workers])
-        if workers > 0:
-            pool.start()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
-            try:
-                server = waitress.create_server(get_wsgi_application(), host=host, port=port, threads=8)
-            except (OSError, ValueError) as error:
-                raise InputError(
-                    f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port."
-                ) from error
-            address = f"http://{host}:{getattr(server, 'effective_port', port)}"
-            self.stdout.write(f"lesionweb is at {address}/ (Ctrl-C stops it)")
-            if first_admin:
-                self.stdout.write(f"Create the first admin at {address}{first_admin}")
-            self.stdout.flush()
-            server.run()
-        finally:
-            if pool.is_alive():
-                pool.terminate()
-                pool.join()
+            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except (OSError, OverflowError) as error:
+            raise InputError(f"Cannot listen on {host}:{port}: {error}. Choose another --host or --port.") from error
+        bound, port = listener.getsockname()[:2]
+        name = "127.0.0.1" if bound == "0.0.0.0" else f"[{bound}]" if ":" in bound else bound
+        local = f"http://{name}:{port}"
+        public = f", for {settings.PUBLIC_URL}/" if settings.PUBLIC_URL else ""
+        self.stdout.write(f"lesionweb is at {local}/{public} (Ctrl-C stops it)")
+        if path := first_admin_path():
+            self.stdout.write(f"Create the first admin at {settings.PUBLIC_URL or local}{path}")
+        if not (settings.HTTPS or ip_address(bound).is_loopback):
+            self.stdout.write("Other machines can connect, without encryption. docs/deployment.md sets up HTTPS.")
+        self.stdout.flush()
+        run_until_stopped([(f"{__name__}.answer_requests", (listener,)), *[WORKER] * workers])
+
+
+def answer_requests(listener: socket.socket) -> None:
+    import waitress
+    from django.core.wsgi import get_wsgi_application
+
+    proxy = {"trusted_proxy": settings.PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=THREADS,
+        connection_limit=400,  # A browser keeps six open, so the default of 100 would stop at 16 people.
+        asyncore_use_poll=True,
+        **(proxy if settings.PROXY else {}),
+    ).run()

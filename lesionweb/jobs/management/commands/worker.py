@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from lesionweb import commands
-from lesionweb.jobs.workers import default_workers, run_workers
+from lesionweb.jobs.workers import WORKER, default_workers, run_until_stopped
 
 
 class Command(commands.Command):
@@ -13,4 +13,5 @@ class Command(commands.Command):
 
     def handle(self, *, workers: int, **options: Any) -> None:
         self.stdout.write(f"Workers: {workers}. Ctrl-C stops them.")
-        run_workers(workers)
+        self.stdout.flush()
+        run_until_stopped([WORKER] * workers)

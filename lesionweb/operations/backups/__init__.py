@@ -1,0 +1,1 @@
+"""Everything in one archive, and back again."""
