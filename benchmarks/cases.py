@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from segmentation.io.tables import read_table
+
 REAL_DATA = Path(os.environ.get("LESIONWEB_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
@@ -25,3 +27,9 @@ def ph2_cases(folder: Path) -> list[Case]:
     """Pair each `IMDn.bmp` under `folder` with its `IMDn_lesion.bmp`."""
     masks = {path.name.removesuffix("_lesion.bmp"): path for path in folder.rglob("*_lesion.bmp")}
     return [Case(path.stem, path, masks[path.stem]) for path in sorted(folder.rglob("IMD???.bmp"))]
+
+
+def diagnoses_in(folder: Path, pattern: str) -> dict[str, str]:
+    """Return each case's diagnosis, from the tables under `folder` whose names match `pattern`."""
+    records = (record for table in folder.rglob(pattern) for record in read_table(table.read_bytes()))
+    return {record.case: record.attributes["diagnosis"] for record in records if "diagnosis" in record.attributes}

@@ -28,6 +28,10 @@ SHARED_RESULTS = 4
 BATCH = 20
 CHANGES_PER_TRIAL = 2
 
+WIDE_EVERY = 3
+STEP = 0.15
+"""One trial in `WIDE_EVERY` tries a number's whole range. The others move it by at most this share of the range."""
+
 
 def search_space(params: Params) -> dict[str, BaseDistribution]:
     """Return the fields that are tuned: switches, choices and bounded numbers, unless marked `"tune": False`."""
@@ -57,6 +61,19 @@ def tune(
     The first trial is `start`, or else the method's defaults, so the result is never worse than those on `cases`.
     The order of `cases` does not matter. `on_trial` gets the number of trials done and the best Jaccard so far.
     """
+    for done, found in enumerate(search(method, cases, trials=trials, seed=seed, start=start), 1):
+        best, best_score = found
+        if on_trial:
+            on_trial(done, best_score)
+    if best_score <= 0:
+        raise InputError(f"{method.label} failed or missed the lesion on every case, with every setting tried.")
+    return best, best_score
+
+
+def search(
+    method: Method, cases: Iterable[Case], *, trials: int, seed: int, start: Params | None = None
+) -> Iterator[tuple[Params, float]]:
+    """Yield the best parameters and score so far, after each trial. A shorter search is the start of a longer one."""
     best, best_score = start or method.defaults, -1.0
     space = search_space(best)
     if not space:
@@ -71,7 +88,8 @@ def tune(
             # With twenty parameters, a point drawn afresh is hardly ever good. So each trial keeps most of the best.
             free = chooser.sample(list(space), min(CHANGES_PER_TRIAL, len(space))) if done else []
             study.enqueue_trial({name: getattr(best, name) for name in space if name not in free})
-            trial = study.ask(space)
+            near = {name: _near(space[name], getattr(best, name)) for name in free if done % WIDE_EVERY != 1}
+            trial = study.ask(space | near)
             try:
                 params = method.params(
                     best.model_dump() | {name: _tidy(trial.params[name], space[name]) for name in free}
@@ -83,11 +101,7 @@ def tune(
                 study.tell(trial, score)
                 if score > best_score:
                     best, best_score = params, score
-            if on_trial:
-                on_trial(done + 1, best_score)
-    if best_score <= 0:
-        raise InputError(f"{method.label} failed or missed the lesion on every case, with every setting tried.")
-    return best, best_score
+            yield best, best_score
 
 
 def _new_study(seed: int) -> optuna.Study:
@@ -99,6 +113,13 @@ def _new_study(seed: int) -> optuna.Study:
             sampler=optuna.samplers.TPESampler(seed=seed % 2**32, multivariate=False),
             pruner=optuna.pruners.WilcoxonPruner(p_threshold=0.15, n_startup_steps=4),
         )
+
+
+def _near(distribution: BaseDistribution, value: Any) -> BaseDistribution:
+    if not isinstance(distribution, FloatDistribution):
+        return distribution
+    step = STEP * (distribution.high - distribution.low)
+    return FloatDistribution(max(distribution.low, value - step), min(distribution.high, value + step))
 
 
 def _tidy(value: Any, distribution: BaseDistribution) -> Any:

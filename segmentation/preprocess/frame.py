@@ -29,7 +29,7 @@ def dark_frame(pixels: Pixels) -> Mask:
 
 
 def stickers(pixels: Pixels, field: Mask) -> Mask:
-    """Return patches that come in from the edge, stay clear of the centre, and have no colour of skin or lesion."""
+    """Return patches that come in from the edge, do not cover the centre, and have no colour of skin or lesion."""
     density = optical_density(pixels)
     usual = np.median(density[::3, ::3][field[::3, ::3]], axis=0)
     red, green, blue = (density[..., channel] - usual[channel] for channel in range(3))
@@ -40,7 +40,7 @@ def stickers(pixels: Pixels, field: Mask) -> Mask:
     count, labels = cv2.connectedComponents((tinted & ~pigment & ~paler_skin & field).view(np.uint8))
     foreign = np.zeros(count, bool)
     foreign[labels[[0, -1]]] = foreign[labels[:, [0, -1]]] = True
-    foreign[labels[squared_radius(field.shape) < 0.06]] = foreign[0] = False
+    foreign[labels[squared_radius(field.shape) < 0.005]] = foreign[0] = False
     return foreign.take(labels)
 
 

@@ -10,7 +10,7 @@ from segmentation.errors import InputError
 from segmentation.methods import get_method
 from segmentation.methods.base import Method, Params, Segmentation
 from segmentation.photo import Photo
-from segmentation.tuning import search_space, tune
+from segmentation.tuning import search, search_space, tune
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -50,6 +50,12 @@ def test_the_result_depends_on_the_seed_and_not_on_order_or_memory(monkeypatch):
     monkeypatch.setattr(tuning, "RESIDENT_BYTES", 10_000)
     assert tune(CUT, reversed(cases), trials=12, seed=1) == first
     assert tune(CUT, cases, trials=12, seed=2) != first
+
+
+def test_a_shorter_search_is_the_start_of_a_longer_one():
+    longer = list(search(CUT, ramps(5), trials=20, seed=0))
+    assert longer[11] != longer[0]
+    assert tune(CUT, ramps(5), trials=12, seed=0) == longer[11]
 
 
 def test_a_start_that_cannot_be_beaten_is_kept():

@@ -47,6 +47,11 @@ def test_a_sticker_is_outside_the_field_of_view(colour):
     assert field[RADIUS < 25].all()
 
 
+def test_a_large_sticker_that_nearly_reaches_the_centre_is_still_one():
+    sticker = np.hypot(Y - 48, X - 114) < 40
+    assert not field_of_view(picture((sticker, (240, 230, 30))))[sticker].any()
+
+
 def test_a_brown_lesion_at_the_edge_is_no_sticker():
     assert field_of_view(picture((np.hypot(Y - 48, X - 128) < 28, BROWN))).all()
 
