@@ -9,9 +9,13 @@ from itertools import chain
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
-def csv_stream(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Iterator[bytes]:
-    """Yield a table as CSV, a row at a time. Pass numbers as numbers; None and NaN leave the cell empty."""
-    yield BOM_UTF8  # Without it, Excel garbles "Müller".
+def csv_stream(header: Iterable[str], rows: Iterable[Iterable[object]], *, plain: bool = False) -> Iterator[bytes]:
+    """Yield a table as CSV, a row at a time. Pass numbers as numbers; None and NaN leave the cell empty.
+
+    Without a byte-order mark, Excel garbles "Müller". It trips simple scripts, so `plain` ASCII goes without.
+    """
+    if not plain:
+        yield BOM_UTF8
     line = io.StringIO()
     writer = csv.writer(line)
     for row in chain([header], rows):
@@ -22,10 +26,9 @@ def csv_stream(header: Iterable[str], rows: Iterable[Iterable[object]]) -> Itera
 
 
 def csv_bytes(header: Iterable[str], rows: Iterable[Iterable[object]]) -> bytes:
-    """Return a whole table as CSV. Plain ASCII goes without the byte-order mark, which trips simple scripts."""
-    mark, *lines = csv_stream(header, rows)
-    content = b"".join(lines)
-    return content if content.isascii() else mark + content
+    """Return a whole table as CSV, with a byte-order mark only if it needs one."""
+    content = b"".join(csv_stream(header, rows, plain=True))
+    return content if content.isascii() else BOM_UTF8 + content
 
 
 def _cell(value: object) -> object:

@@ -25,18 +25,17 @@ class Cohort:
         return " · ".join([self.split, *qualifiers])
 
 
-def cohorts_of(scores: RunScores, *, trust_derived: bool = False) -> list[Cohort]:
-    """Return the cohorts, the fairest test first. With `trust_derived`, derived references count as any other."""
+def cohorts_of(scores: RunScores, *, include_flattering: bool = False) -> list[Cohort]:
+    """Return the cohorts, the fairest test first. With `include_flattering`, each split stays whole."""
     splits, split_of = scores.attribute("split")
-    fitted = scores.fitted.any(axis=0)
-    derived = np.array(scores.derived_from, dtype=bool) & (not trust_derived)
-    kinds = (4 * split_of + 2 * fitted + derived)[scores.scored]
+    flattery = 0 if include_flattering else 2 * scores.fitted.any(axis=0) + scores.derived
+    kinds = (4 * split_of + flattery)[scores.scored]
     cases = np.flatnonzero(scores.scored)
     cohorts = []
     for kind in np.unique(kinds).tolist():
         split = splits[kind // 4]
-        name = f"Split {split}" if split else "No split" if len(splits) > 1 else "Scored cases"
-        key = f"{kind}t" if trust_derived else str(kind)
+        name = f"Split: {split}" if split else "No split" if len(splits) > 1 else "Scored cases"
+        key = f"{kind}t" if include_flattering else str(kind)
         cohorts.append(Cohort(key, name, bool(kind & 2), bool(kind & 1), cases[kinds == kind]))
     return sorted(cohorts, key=lambda each: (each.derived, each.fitted, _distance_from_test(each.split)))
 

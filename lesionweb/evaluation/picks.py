@@ -54,7 +54,7 @@ def picked_cases(run: Run, pick: str) -> Pick:
 def _narrow(scores: RunScores, cases: Indices, parts: list[str]) -> tuple[Indices, str]:
     match parts:
         case ["cohort", key]:
-            cohort = {each.key: each for each in cohorts_of(scores, trust_derived=key.endswith("t"))}[key]
+            cohort = {each.key: each for each in cohorts_of(scores, include_flattering=key.endswith("t"))}[key]
             return cases[np.isin(cases, cohort.cases)], cohort.label
         case ["score", pk, key, low, high]:
             method, metric = scores.contender(pk), METRICS[key]
@@ -84,5 +84,5 @@ def _narrow(scores: RunScores, cases: Indices, parts: list[str]) -> tuple[Indice
 
 def describe_range(low: float, high: float, unit: str = "") -> str:
     if math.isinf(high):
-        return f"{low:g}{unit} or more"
+        return f"{low:g}{unit} or more" if low > 0 else "at any value"
     return f"under {high:g}{unit}" if low <= 0 else f"{low:g} to {high:g}{unit}"

@@ -1,9 +1,8 @@
 """A run's scores as arrays, loaded once for every table, chart and test that is made from them."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from operator import itemgetter
 
 import numpy as np
 from django.db.models import TextField
@@ -54,6 +53,7 @@ class RunScores:
     failed: Flags
     empty: Flags
     fitted: Flags
+    _coded: dict[str, tuple[list[str], Indices]] = field(default_factory=dict)
 
     def contender(self, pk: str) -> Contender:
         for contender in self.contenders:
@@ -76,6 +76,14 @@ class RunScores:
         return np.asarray(~np.isnan(self.columns["jaccard"]).any(axis=0))
 
     @cached_property
+    def derived(self) -> Flags:
+        """Which references began as a method's output."""
+        return np.array([bool(method) for method in self.derived_from], dtype=bool)
+
+    def was_fitted(self, contender: Contender, cases: Indices) -> bool:
+        return bool(self.fitted[np.ix_(contender.rows, cases)].any())
+
+    @cached_property
     def lesion_sizes(self) -> Values:
         """Each reference's area, as a percentage of its image."""
         tp, fp, fn, tn = (self.columns[name][0] for name in Counts._fields)
@@ -87,10 +95,13 @@ class RunScores:
 
     def attribute(self, name: str) -> tuple[list[str], Indices]:
         """Return an attribute's values, sorted, and each case's place among them. Letter case is ignored."""
-        texts = [str(each.get(name, "")) for each in self.attributes]
-        spellings = {text.lower(): text for text in sorted(set(texts))}
-        places = {key: place for place, key in enumerate(sorted(spellings, key=_numbers_first))}
-        return [spellings[key] for key in places], np.array([places[text.lower()] for text in texts], dtype=np.intp)
+        if name not in self._coded:
+            texts = [str(each.get(name, "")) for each in self.attributes]
+            spellings = {text.lower(): text for text in sorted(set(texts))}
+            places = {key: place for place, key in enumerate(sorted(spellings, key=_numbers_first))}
+            codes = np.array([places[text.lower()] for text in texts], dtype=np.intp)
+            self._coded[name] = [spellings[key] for key in places], codes
+        return self._coded[name]
 
 
 def _numbers_first(text: str) -> tuple[int, float, str]:
@@ -110,7 +121,7 @@ def _load(run: Run, key: str) -> RunScores:
     row_of = {configuration.pk: row for row, configuration in enumerate(run.configurations)}
     shape = len(row_of), len(cases)
     stored, extras = np.full((*shape, len(_STORED)), np.nan), np.full((*shape, 4), np.nan)
-    errors, in_order = {}, itemgetter(*_STORED)
+    errors = {}
     results = run.results.values_list(
         "run_case",
         "configuration",
@@ -126,7 +137,7 @@ def _load(run: Run, key: str) -> RunScores:
             cell = row_of[configuration], column_of[run_case]
             extras[cell] = extra
             if values:
-                stored[cell] = in_order(from_json(values))
+                stored[cell] = tuple(map(from_json(values).get, _STORED))  # An older run lacks a newer metric.
             if error:
                 errors[cell] = error
     area, fitted, seconds, confidence = np.moveaxis(extras, -1, 0)

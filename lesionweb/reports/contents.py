@@ -10,10 +10,11 @@ from lesionweb.evaluation.models import Result
 from lesionweb.evaluation.scores import Contender
 from lesionweb.reports.options import LESION_SIZE
 from lesionweb.reports.study import Study
+from lesionweb.reports.tables.agreement import agreement_tables
 from lesionweb.reports.tables.cells import Table
 from lesionweb.reports.tables.published import published_tables
 from lesionweb.reports.tables.summaries import (
-    breakdown_table,
+    breakdown_tables,
     cohort_notes,
     convention_table,
     metric_tables,
@@ -42,12 +43,16 @@ class Section:
 def comparison_section(study: Study, cohort: Cohort) -> Section:
     """The chosen metric: who is better, where, and under which convention."""
     details = [
-        *replicate_tables(study, cohort),
-        *(breakdown_table(study, cohort, by) for by in dict.fromkeys([study.breakdown, LESION_SIZE])),
+        *(each for by in dict.fromkeys([study.breakdown, LESION_SIZE]) for each in breakdown_tables(study, cohort, by)),
         convention_table(study, cohort),
         *published_tables(study, cohort),
     ]
-    verdicts = [ranking_table(study, cohort), *pair_tables(study, cohort)]
+    verdicts = [
+        ranking_table(study, cohort),
+        *replicate_tables(study, cohort),
+        *agreement_tables(study, cohort),
+        *pair_tables(study, cohort),
+    ]
     return Section(cohort, headline(study, cohort), cohort_notes(study, cohort), verdicts, details)
 
 

@@ -26,7 +26,8 @@ class Options:
     """What tables are broken down by."""
     group: str = ""
     """What is resampled as a whole; by default the patient or lesion, where cases share one."""
-    trust_derived: bool = False
+    include_flattering: bool = False
+    """Count cases that a method was fitted on, and references that began as its output, like any other."""
     gross_error: float = GROSS_ERROR
     a: str = ""
     b: str = ""
@@ -40,7 +41,7 @@ class Options:
             cohort=query.get("cohort", ""),
             by=query.get("by", ""),
             group=query.get("group", ""),
-            trust_derived=query.get("derived") == "include",
+            include_flattering=query.get("flattering") == "include",
             gross_error=_number(query.get("gross") or str(GROSS_ERROR)),
             a=query.get("a", ""),
             b=query.get("b", ""),

@@ -50,10 +50,16 @@ class Study:
     @cached_property
     def cases(self) -> Indices:
         """Every case in view, with or without a reference."""
-        if not self.options.case_filter:
+        case_filter = self.options.case_filter
+
+        def find() -> Indices:
+            matching = case_filter.apply(self.run.cases.all()).values_list("pk", flat=True)
+            return np.flatnonzero(np.isin(self.scores.run_case_ids, list(matching)))
+
+        if not case_filter:
             return np.arange(len(self.scores.case_ids))
-        matching = self.options.case_filter.apply(self.run.cases.all()).values_list("pk", flat=True)
-        return np.flatnonzero(np.isin(self.scores.run_case_ids, list(matching)))
+        # Attributes are pinned with the run; notes and tags can change.
+        return find() if case_filter.search or case_filter.tag else self._once(find, case_filter)
 
     @cached_property
     def names(self) -> list[str]:
@@ -67,8 +73,8 @@ class Study:
 
     @cached_property
     def cohorts(self) -> list[Cohort]:
-        everything = cohorts_of(self.scores, trust_derived=self.options.trust_derived)
-        narrowed = (replace(each, cases=np.intersect1d(each.cases, self.cases)) for each in everything)
+        everything = cohorts_of(self.scores, include_flattering=self.options.include_flattering)
+        narrowed = (replace(each, cases=each.cases[np.isin(each.cases, self.cases)]) for each in everything)
         return [each for each in narrowed if len(each.cases)]
 
     @property
@@ -158,10 +164,12 @@ class Study:
 
     def remember(self, compute: Callable[[], T], cohort: Cohort, *what: object) -> T:
         """Compute something of these scores, cases, methods and metric only once."""
-        identity = repr((self.scores.key, [method.pk for method in self.methods], self.metric.key, what))
-        return cast(
-            T, cache.get_or_set(hashlib.sha256(identity.encode() + cohort.cases.tobytes()).hexdigest(), compute, None)
-        )
+        cases = hashlib.sha256(cohort.cases.tobytes()).digest()
+        return self._once(compute, cases, [method.pk for method in self.methods], self.metric.key, what)
+
+    def _once(self, compute: Callable[[], T], *identity: object) -> T:
+        key = hashlib.sha256(repr((self.scores.key, identity)).encode()).hexdigest()
+        return cast(T, cache.get_or_set(key, compute, None))
 
     def _attribute(self, name: str) -> str:
         if attribute_key(name) not in self.scores.attribute_names:

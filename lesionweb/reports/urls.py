@@ -12,6 +12,5 @@ urlpatterns = [
     path("runs/<int:pk>/downloads/report/", files.report, name="report"),
     path("runs/<int:pk>/downloads/chart/", files.chart, name="chart"),
     path("runs/<int:pk>/downloads/figure/", files.figure, name="figure"),
-    path("runs/<int:pk>/downloads/masks/", files.masks, name="masks"),
     path("runs/<int:pk>/downloads/submission/", files.submission, name="submission"),
 ]

@@ -8,7 +8,6 @@ RULES = dict.fromkeys(
         "reports:report",
         "reports:chart",
         "reports:figure",
-        "reports:masks",
         "reports:submission",
     ],
     ("GET", "viewer"),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from lesionweb.evaluation.cohorts import Cohort
 from lesionweb.reports.study import Study
+from segmentation.errors import InputError
 
 PICTURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 
@@ -35,3 +36,11 @@ def charts_of(study: Study, cohort: Cohort) -> list[Chart]:
         ),
     ]
     return [chart for chart in charts if chart.key != "versus" or a is not b]
+
+
+def find_chart(study: Study, key: str) -> Chart:
+    """Return the chart called `key`, or by default the first."""
+    charts = {chart.key: chart for chart in charts_of(study, study.cohort)}
+    if key and key not in charts:
+        raise InputError(f"There is no chart {key!r} here. Choose from: {', '.join(charts)}.")
+    return charts[key or next(iter(charts))]

@@ -19,7 +19,7 @@ from lesionweb.reports.study import Study
 from segmentation.statistics.summaries import Values, cumulative_curve, summarise
 
 MOST_POINTS = 1000
-"""Beyond this, points overlap too much to be clicked one by one, and are drawn as one picture."""
+"""Beyond this, points are drawn as one picture, and only those that stand clearest can be clicked one by one."""
 
 _SIZE_EDGES = [0, 1, 2, 5, 10, 20, 50, 100.0]
 _SMALLEST_SIZE = 0.5
@@ -98,7 +98,16 @@ def ranking(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
     _name_rows(axes, methods)
     axes.locator_params(axis="x", nbins=5)
     axes.set(ylim=(0.4 - max(1, len(methods)), 0.6), xlabel=f"Mean {study.metric.summary_label}")
-    return []
+    everything = Bin(0, np.inf, np.inf)
+    return [
+        Spot(
+            axes.get_xlim(),
+            (-row - 0.4, 0.4 - row),
+            f"{method.label}: all cases, the worst first",
+            study.link(study.whole(cohort), _score_term(study, method, everything)),
+        )
+        for row, method in enumerate(methods)
+    ]
 
 
 def versus(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
@@ -195,8 +204,10 @@ def _cells(
 
 
 def _points(study: Study, cohort: Cohort, x: Values, y: Values, scores: dict[str, Values]) -> list[Spot]:
-    if len(x) > MOST_POINTS:
-        return []
+    drawn = np.flatnonzero(~np.isnan(x + y))
+    squares = np.rint(50 * np.column_stack([x, y])[drawn] / np.fmax.reduce([x, y], axis=1).clip(1e-9))
+    _, square_of, crowds = np.unique(squares, axis=0, return_inverse=True, return_counts=True)
+    clearest = drawn[np.sort(np.argsort(crowds[square_of], kind="stable")[:MOST_POINTS])]
     return [
         Spot(
             (x[at], x[at]),
@@ -204,8 +215,7 @@ def _points(study: Study, cohort: Cohort, x: Values, y: Values, scores: dict[str
             f"{study.names[case]}: {', '.join(f'{name} {values[at]:.3f}' for name, values in scores.items())}",
             case_id=int(study.scores.case_ids[case]),
         )
-        for at, case in enumerate(cohort.cases)
-        if not np.isnan(x[at] + y[at])
+        for at, case in zip(clearest, cohort.cases[clearest], strict=True)
     ]
 
 

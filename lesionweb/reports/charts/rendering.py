@@ -16,6 +16,7 @@ from lesionweb.evaluation.cohorts import Cohort
 from lesionweb.reports.charts import plots
 from lesionweb.reports.charts.canvas import as_file, as_markup, new_figure
 from lesionweb.reports.study import Study
+from lesionweb.reports.tables.cells import printable
 
 COLUMN_WIDTH = 3.5
 """One column of a two-column paper, in inches."""
@@ -76,4 +77,4 @@ def _link(study: Study, spot: plots.Spot, axes: Axes, width: float, height: floa
         address = f"{reverse('review:case', args=[spot.case_id])}?run={study.run.pk}"
     else:
         address = f"{reverse('review:gallery', args=[study.run.pk])}?{spot.gallery_query}"
-    return f'<a href="{escape(address)}" aria-label="{escape(spot.text)}" tabindex="-1">{shape}</a>'
+    return f'<a href="{escape(address)}" aria-label="{escape(printable(spot.text))}" tabindex="-1">{shape}</a>'

@@ -1,5 +1,6 @@
 """The files that a report becomes. Each format's libraries load when it is asked for."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -16,9 +17,12 @@ class Format:
     ending: str
     content_type: str
     writer: str
+    """A function of this package that takes a `Study` and returns the file, whole or in pieces."""
 
-    def write(self, study: "Study") -> bytes:
-        return bytes(import_string(f"{__name__}.{self.writer}")(study))
+    def write(self, study: "Study") -> Iterable[bytes]:
+        """Return the file in pieces. Whatever grows with the number of cases is made as it is read."""
+        content: bytes | Iterable[bytes] = import_string(f"{__name__}.{self.writer}")(study)
+        return [content] if isinstance(content, bytes) else content
 
 
 _CSV = "text/csv; charset=utf-8"
@@ -54,5 +58,12 @@ FORMATS = {
         "summary.csv",
         _CSV,
         "flat.summary_csv",
+    ),
+    "zip": Format(
+        "Predicted masks",
+        "A zip of PNG files, with a folder for each method.",
+        "masks.zip",
+        "application/zip",
+        "masks.masks_zip",
     ),
 }

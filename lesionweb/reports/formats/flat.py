@@ -1,6 +1,7 @@
 """Results as plain rows, for CSV and spreadsheets."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from lesionweb.reports.study import Study
 from lesionweb.reports.tables.cells import Value
 from lesionweb.reports.tables.summaries import tally_cells
 from segmentation.metrics.table import METRICS
-from segmentation.spreadsheets import csv_bytes
+from segmentation.spreadsheets import csv_bytes, csv_stream
 from segmentation.statistics.summaries import gross_error, summarise
 
 _MEASURED = (*METRICS, "diagonal", "seconds", "confidence")
@@ -33,15 +34,17 @@ def case_rows(study: Study) -> Iterator[list[Value]]:
     chosen = [
         pair for each in study.methods for pair in zip(each.rows, map(file_name_of, each.configurations), strict=True)
     ]
-    measured = np.stack([scores.columns[key] for key in _MEASURED], axis=-1)
-    flags = np.stack([scores.failed, scores.empty, scores.columns["rescaled"] == 1, scores.fitted], axis=-1).astype(int)
+    measured = [scores.columns[key] for key in _MEASURED]
+    flags = np.stack([scores.failed, scores.empty, scores.columns["rescaled"] == 1, scores.fitted], axis=-1).view(
+        np.uint8
+    )
     for case in sorted(study.cases.tolist(), key=study.names.__getitem__):
         attributes = [scores.attributes[case].get(name) for name in scores.attribute_names]
         for row, name in chosen:
             yield [
                 study.names[case],
                 name,
-                *(None if value != value else value for value in measured[row, case].tolist()),
+                *(None if value != value else value for value in (column.item(row, case) for column in measured)),
                 *flags[row, case].tolist(),
                 scores.errors.get((row, case)),
                 scores.derived_from[case] or None,
@@ -49,8 +52,17 @@ def case_rows(study: Study) -> Iterator[list[Value]]:
             ]
 
 
-def cases_csv(study: Study) -> bytes:
-    return csv_bytes(case_header(study), case_rows(study))
+def cases_csv(study: Study) -> Iterator[bytes]:
+    scores, header = study.scores, case_header(study)
+    texts = chain(
+        header,
+        study.names,
+        (file_name_of(each) for method in study.methods for each in method.configurations),
+        scores.errors.values(),
+        scores.derived_from,
+        *(scores.attribute(name)[0] for name in scores.attribute_names),
+    )
+    return csv_stream(header, case_rows(study), plain=all(map(str.isascii, texts)))
 
 
 def summary_csv(study: Study) -> bytes:

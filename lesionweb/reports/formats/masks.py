@@ -1,4 +1,4 @@
-"""Predicted masks, as the files of a zip."""
+"""Predicted masks, as a zip."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from django.db.models import QuerySet
 
+from lesionweb.datasets.responses import zip_stream
 from lesionweb.evaluation.models import Configuration, Result
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.study import Study
@@ -14,8 +15,6 @@ from segmentation.errors import InputError
 from segmentation.io.masks import encode_mask
 from segmentation.spreadsheets import csv_bytes
 
-Files = Iterator[tuple[str, bytes]]
-
 
 def _results(study: Study, configuration: Configuration) -> QuerySet[Result]:
     results = study.options.case_filter.apply(study.run.results.filter(configuration=configuration), via="run_case")
@@ -23,7 +22,11 @@ def _results(study: Study, configuration: Configuration) -> QuerySet[Result]:
     return results.defer("prediction__outline", "run_case__reference__outline").order_by("run_case")
 
 
-def stored_masks(study: Study) -> Files:
+def masks_zip(study: Study) -> Iterator[bytes]:
+    return zip_stream(_stored_masks(study))
+
+
+def _stored_masks(study: Study) -> Iterator[tuple[str, bytes]]:
     """Yield each mask as it was made or uploaded, in a folder for each method, and a list of the failures."""
     failures, folders = [], Counter[str]()
     for configuration in (each for method in study.methods for each in method.configurations):
@@ -35,21 +38,24 @@ def stored_masks(study: Study) -> Files:
             if result.prediction is None:
                 failures.append([name, file_name_of(configuration), result.error])
                 continue
-            with result.prediction.mask.storage.open(result.prediction.mask.name) as file:
-                yield f"{folder}/{name}_segmentation.png", file.read()
+            try:
+                with result.prediction.mask.storage.open(result.prediction.mask.name) as file:
+                    yield f"{folder}/{name}_segmentation.png", file.read()
+            except FileNotFoundError:
+                failures.append([name, file_name_of(configuration), "The stored mask's file is missing."])
     if failures:
         yield "failures.csv", csv_bytes(["case", "method", "error"], failures)
 
 
-def submitted_masks(study: Study, configuration: Configuration) -> Files:
-    """Return the files that the ISIC challenge takes: one 8-bit mask for each case, at the reference's size.
+def submission_zip(study: Study, configuration: Configuration) -> Iterator[bytes]:
+    """Return the zip that the ISIC challenge takes: one 8-bit mask for each case, at the reference's size.
 
     The challenge refuses a submission with a gap, so a failure becomes the empty mask that it was scored as.
     """
     names = Counter(_submitted_name(study.names[case]) for case in study.cases)
     if clash := next((name for name, count in names.items() if count > 1), None):
         raise InputError(f"Two cases would both be submitted as {clash}. Filter the run so that only one is left.")
-    return map(_submitted, _results(study, configuration).iterator())
+    return zip_stream(map(_submitted, _results(study, configuration).iterator()))
 
 
 def _submitted_name(case: str) -> str:

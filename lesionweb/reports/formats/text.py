@@ -4,7 +4,8 @@ from unicodedata import east_asian_width
 
 from lesionweb.reports.contents import scope
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.cells import Table
+from lesionweb.reports.tables.agreement import agreement_tables
+from lesionweb.reports.tables.cells import Table, printable
 from lesionweb.reports.tables.summaries import cohort_notes, metric_tables
 
 
@@ -12,20 +13,20 @@ def summary_text(study: Study) -> str:
     paragraphs = [" ".join([f"{study.run.dataset.name}.", *scope(study)])]
     for cohort in study.cohorts:
         paragraphs.append("\n".join([f"{cohort.label}: means over cases", *cohort_notes(study, cohort)]))
-        paragraphs.extend(map(_aligned, metric_tables(study, cohort)))
+        paragraphs.extend(map(_aligned, [*metric_tables(study, cohort), *agreement_tables(study, cohort)]))
     return "\n\n".join(paragraphs)
 
 
 def _aligned(table: Table) -> str:
     above, _, below = zip(*(_broken(column.label) for column in table.columns), strict=True)
-    rows = [above, below, *([cell.text for cell in row] for block in table.blocks for row in block.rows)]
+    rows = [above, below, *([printable(cell.text) for cell in row] for block in table.blocks for row in block.rows)]
     widths = [max(map(_width, cells)) for cells in zip(*rows, strict=True)]
     lines = []
     for row in rows:
         gaps = [" " * (width - _width(text)) for text, width in zip(row, widths, strict=True)]
         cells = zip(table.columns, row, gaps, strict=True)
         lines.append("  ".join(gap + text if column.numeric else text + gap for column, text, gap in cells))
-    return "\n".join(lines)
+    return "\n".join(map(str.rstrip, lines))
 
 
 def _broken(label: str) -> tuple[str, str, str]:

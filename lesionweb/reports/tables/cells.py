@@ -17,6 +17,7 @@ class Column:
     hint: str = ""
     number_format: str = "0.000"
     """How a spreadsheet shows the values."""
+    link: str = ""
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Tables that describe each method on its own."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,6 +25,8 @@ TALLIES = [
     Column("Empty", hint="The method found no lesion", number_format="0"),
 ]
 
+_GROUPS_ACROSS = 6
+
 Figure = tuple[Column, bool, Callable[[Contender, Subset], Cell]]
 """A column, whether higher is better in it, and how its cells are made."""
 
@@ -40,7 +43,7 @@ def column_of(metric: Metric, label: str = "", parts: tuple[str, ...] = ()) -> C
 def method_cell(study: Study, method: Contender, subset: Subset) -> Cell:
     cell = words(method.label, colour=pen_of(method).colour)
     remarks = [f"mean of {len(method.rows)} replicates"] * (len(method.rows) > 1)
-    if study.scores.fitted[np.ix_(method.rows, subset.cases)].any():
+    if study.scores.was_fitted(method, subset.cases):
         remarks.append("fitted on these cases")
     cell.aside = ", ".join(remarks)
     return cell
@@ -56,19 +59,22 @@ def tally_cells(study: Study, method: Contender, subset: Subset) -> list[Cell]:
 
 
 def _tabulate(study: Study, cohort: Cohort, title: str, figures: Sequence[Figure], note: str, *, by: str = "") -> Table:
-    blocks = []
-    for subset in study.subsets(cohort, by) if by else [study.whole(cohort)]:
-        rows = [[make(method, subset) for _, _, make in figures] for method in study.methods]
-        for (_, higher_is_better, _), cells in zip(figures, zip(*rows, strict=True), strict=True):
+    def block(subset: Subset) -> Block:
+        columns = [[make(method, subset) for method in study.methods] for _, _, make in figures]
+        for (_, higher_is_better, _), cells in zip(figures, columns, strict=True):
             mark_best(cells, higher_is_better=higher_is_better)
         rows = [
-            [method_cell(study, method, subset), *tally_cells(study, method, subset), *row]
-            for method, row in zip(study.methods, rows, strict=True)
+            [method_cell(study, method, subset), *tally_cells(study, method, subset), *cells]
+            for method, *cells in zip(study.methods, *columns, strict=True)
         ]
-        blocks.append(Block(rows, subset.heading, study.link(subset)))
-    by = by.replace("_", " ")
-    columns = [METHOD, *TALLIES, *(column for column, _, _ in figures)]
-    return Table(f"{title} by {by}" if by else title, columns, blocks, note, block_label=by)
+        return Block(rows, subset.heading, study.link(subset))
+
+    def blocks() -> list[Block]:
+        return list(map(block, study.subsets(cohort, by) if by else [study.whole(cohort)]))
+
+    columns, label = [METHOD, *TALLIES, *(column for column, _, _ in figures)], by.replace("_", " ")
+    title = f"{title} by {label}" if by else title
+    return Table(title, columns, study.remember(blocks, cohort, title, cohort.key, study.options), note, label)
 
 
 def _summary_figure(study: Study, metric: Metric) -> Figure:
@@ -101,9 +107,36 @@ def metric_tables(study: Study, cohort: Cohort, by: str = "") -> list[Table]:
     ]
 
 
-def breakdown_table(study: Study, cohort: Cohort, by: str) -> Table:
-    """The chosen metric alone, for each value of an attribute."""
-    return _tabulate(study, cohort, study.metric.label, [_summary_figure(study, study.metric)], _READING, by=by)
+def breakdown_tables(study: Study, cohort: Cohort, by: str) -> list[Table]:
+    """The chosen metric alone, with a column for each value of an attribute, and as many to a table as fit a page."""
+    figure, higher_is_better, make = _summary_figure(study, study.metric)
+
+    def cell(method: Contender, subset: Subset) -> Cell:
+        made, (_, failed, empty) = make(method, subset), tally_cells(study, method, subset)
+        lapses = [f"{each.text} {word}" for each, word in ((failed, "failed"), (empty, "empty")) if each.values[0]]
+        return replace(made, values=made.values + failed.values + empty.values, aside=", ".join([made.aside, *lapses]))
+
+    def table(subsets: list[Subset], *, continued: bool) -> Table:
+        figures = [[cell(method, subset) for method in study.methods] for subset in subsets]
+        for cells in figures:
+            mark_best(cells, higher_is_better=higher_is_better)
+        rows = [
+            [method_cell(study, method, study.whole(cohort)), *cells]
+            for method, *cells in zip(study.methods, *figures, strict=True)
+        ]
+        column = replace(figure, parts=(*figure.parts, "failed", "empty"))
+        columns = [
+            replace(column, label=f"{each.heading} (n={len(each.cases):,})", link=study.link(each)) for each in subsets
+        ]
+        title = f"{study.metric.summary_label} by {by.replace('_', ' ')}" + ", continued" * continued
+        return Table(title, [METHOD, *columns], [Block(rows)], _READING)
+
+    def tables() -> list[Table]:
+        subsets = study.subsets(cohort, by)
+        starts = range(0, len(subsets), _GROUPS_ACROSS)
+        return [table(subsets[start : start + _GROUPS_ACROSS], continued=start > 0) for start in starts]
+
+    return study.remember(tables, cohort, "breakdown", by, cohort.key, study.options)
 
 
 def replicate_tables(study: Study, cohort: Cohort) -> list[Table]:
@@ -153,10 +186,10 @@ def convention_table(study: Study, cohort: Cohort) -> Table:
 def cohort_notes(study: Study, cohort: Cohort) -> list[str]:
     """What a reader must know before trusting a cohort's figures."""
     scores, notes = study.scores, []
-    if cohort.fitted:
-        fitted = [each.label for each in scores.contenders if scores.fitted[np.ix_(each.rows, cohort.cases)].any()]
-        notes.append(f"These cases were used to train or tune {', '.join(fitted)}, whose scores here are too kind.")
-    if sources := sorted({scores.derived_from[case] for case in cohort.cases} - {""}):
+    if fitted := [each.label for each in study.methods if scores.was_fitted(each, cohort.cases)]:
+        subject = "These cases" if cohort.fitted else "Some of these cases"
+        notes.append(f"{subject} were used to train or tune {', '.join(fitted)}, whose scores here are too kind.")
+    if sources := sorted({scores.derived_from[case] for case in cohort.cases[scores.derived[cohort.cases]]}):
         subject = "These references" if cohort.derived else "Some references"
         notes.append(f"{subject} began as the output of {', '.join(sources)}, which they therefore flatter.")
     if blank := int(np.sum(scores.lesion_sizes[cohort.cases] == 0)):

@@ -11,13 +11,20 @@ from lesionweb.reports.tables.summaries import METHOD, TALLIES, column_of, metho
 if TYPE_CHECKING:
     from segmentation.statistics.comparison import Pair
 
-_WITHHELD = "No verdict is given on references that began as a method's output."
+
+def _withheld(study: Study, cohort: Cohort) -> str:
+    """Say why these cases allow no verdict, if they flatter a method."""
+    if cohort.derived:
+        return "No verdict is given on references that began as a method's output."
+    if cohort.fitted and any(study.scores.was_fitted(method, cohort.cases) for method in study.methods):
+        return "No verdict is given on cases that a method was trained or tuned on."
+    return ""
 
 
 def headline(study: Study, cohort: Cohort) -> str:
     """Who leads, and whether that can be trusted."""
-    if cohort.derived:
-        return _WITHHELD
+    if reason := _withheld(study, cohort):
+        return reason
     comparison, metric = study.comparison(cohort), study.metric
     if not comparison.ranking:
         return f"No case here has a value for {metric.label}."
@@ -86,8 +93,10 @@ def ranking_table(study: Study, cohort: Cohort) -> Table:
 
 def pair_tables(study: Study, cohort: Cohort) -> list[Table]:
     """The table of pairs, where there are any to judge."""
-    if cohort.derived or not (pairs := study.comparison(cohort).pairs):
+    if _withheld(study, cohort) or not (pairs := study.comparison(cohort).pairs):
         return []
+    from segmentation.statistics.resampling import permutation_count
+
     metric, whole, rows = study.metric, study.whole(cohort), []
     for pair in pairs:
         a, b, sentence = study.methods[pair.a], study.methods[pair.b], verdict(study, pair)
@@ -113,9 +122,11 @@ def pair_tables(study: Study, cohort: Cohort) -> list[Table]:
         Column("p, Wilcoxon", hint="Wilcoxon's signed-rank test, uncorrected"),
         Column("p, t-test", hint="Paired t-test, uncorrected"),
     ]
+    flips = permutation_count(len(pairs))
     note = (
         f"Mean {metric.summary_label} of the first method less the second's. A verdict rests on a paired permutation "
         "test of that mean with Holm's correction, at the 5% level (bold). The other p-values and the intervals are "
-        "not corrected for the number of pairs."
+        f"not corrected for the number of pairs. With {flips:,} permutations, the corrected p cannot fall below "
+        f"{len(pairs) / (flips + 1):.2g}."
     )
     return [Table("Pairs", columns, [Block(rows)], note)]

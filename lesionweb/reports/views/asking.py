@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.evaluation.runs import get_run
-from lesionweb.reports.charts.catalogue import Chart, charts_of
 from lesionweb.reports.options import Options
 from lesionweb.reports.study import Study
 from segmentation.errors import InputError
@@ -20,8 +19,3 @@ def asked_choice(request: UserRequest, name: str, choices: Collection[str]) -> s
     if value not in choices:
         raise InputError(f"There is no {name} {value!r} here. Choose from: {', '.join(choices)}.")
     return value
-
-
-def asked_chart(request: UserRequest, study: Study) -> Chart:
-    charts = {chart.key: chart for chart in charts_of(study, study.cohort)}
-    return charts[asked_choice(request, "chart", charts)]

@@ -4,12 +4,13 @@ from django.http import HttpResponseBase
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.responses import download, zip_stream
-from lesionweb.reports.charts.catalogue import PICTURE_TYPES
+from lesionweb.datasets.responses import download
+from lesionweb.reports.charts.catalogue import PICTURE_TYPES, find_chart
 from lesionweb.reports.formats import FORMATS
-from lesionweb.reports.formats.masks import stored_masks, submitted_masks
+from lesionweb.reports.formats.flat import file_name_of
+from lesionweb.reports.formats.masks import submission_zip
 from lesionweb.reports.study import Study
-from lesionweb.reports.views.asking import asked_chart, asked_choice, asked_study
+from lesionweb.reports.views.asking import asked_choice, asked_study
 
 
 def report(request: UserRequest, pk: int) -> HttpResponseBase:
@@ -21,7 +22,7 @@ def chart(request: UserRequest, pk: int) -> HttpResponseBase:
     from lesionweb.reports.charts.rendering import chart_file
 
     study, suffix = asked_study(request, pk), asked_choice(request, "format", PICTURE_TYPES)
-    key = asked_chart(request, study).key
+    key = find_chart(study, request.GET.get("chart", "")).key
     content = chart_file(study, study.cohort, key, suffix)
     return _send(request, study, content, f"{key}-{study.metric.key}.{suffix}", PICTURE_TYPES[suffix])
 
@@ -34,17 +35,12 @@ def figure(request: UserRequest, pk: int) -> HttpResponseBase:
     return _send(request, study, plate(study, cases, suffix), f"figure.{suffix}", PICTURE_TYPES[suffix])
 
 
-def masks(request: UserRequest, pk: int) -> HttpResponseBase:
-    study = asked_study(request, pk)
-    return _send(request, study, zip_stream(stored_masks(study)), "masks.zip", "application/zip")
-
-
 def submission(request: UserRequest, pk: int) -> HttpResponseBase:
     study = asked_study(request, pk)
     configurations = {str(each.pk): each for each in study.run.configurations}
     chosen = configurations[asked_choice(request, "configuration", configurations)]
-    content = zip_stream(submitted_masks(study, chosen))
-    return _send(request, study, content, f"{chosen.name[:60]}-submission.zip", "application/zip")
+    content = submission_zip(study, chosen)
+    return _send(request, study, content, f"{file_name_of(chosen)[:60]}-submission.zip", "application/zip")
 
 
 def _send(

@@ -8,15 +8,16 @@ from django.urls import reverse
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.models import Tag
 from lesionweb.evaluation.picks import term
-from lesionweb.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of
+from lesionweb.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of, find_chart
 from lesionweb.reports.contents import comparison_section
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.options import EACH_CASE, LESION_SIZE
 from lesionweb.reports.palette import pen_of
 from lesionweb.reports.study import Study
+from lesionweb.reports.tables.agreement import agreement_tables
 from lesionweb.reports.tables.published import published_tables
 from lesionweb.reports.tables.summaries import cohort_notes, metric_tables, replicate_tables
-from lesionweb.reports.views.asking import asked_chart, asked_study
+from lesionweb.reports.views.asking import asked_study
 from segmentation.metrics.table import METRICS
 
 
@@ -29,6 +30,7 @@ def tables(request: UserRequest, pk: int) -> HttpResponse:
             [
                 *metric_tables(study, cohort),
                 *replicate_tables(study, cohort),
+                *agreement_tables(study, cohort),
                 *metric_tables(study, cohort, study.breakdown),
                 *published_tables(study, cohort),
             ],
@@ -70,7 +72,7 @@ def drawing(request: UserRequest, pk: int) -> HttpResponse:
     from lesionweb.reports.charts.rendering import chart_drawing
 
     study = asked_study(request, pk)
-    chart = asked_chart(request, study)
+    chart = find_chart(study, request.GET.get("chart", ""))
     context = {"chart": chart, "drawing": chart_drawing(study, study.cohort, chart.key)}
     return render(request, "reports/chart_grid.html#drawing", context)
 
@@ -100,12 +102,12 @@ def _page(request: UserRequest, study: Study, name: str, fields: list[str], cont
         .distinct(),
         "fields": fields,
         "choices": choices,
-        "unseen": [pair for pair in choices if pair[0] not in [*fields, "q", "where", "tag", "method", "derived"]],
+        "unseen": [pair for pair in choices if pair[0] not in [*fields, "q", "where", "tag", "method", "flattering"]],
         "metrics": METRICS.values(),
         "contenders": [(each, pen_of(each).colour, each in study.methods) for each in study.scores.contenders],
         "breakdowns": [LESION_SIZE, *study.scores.attribute_names],
         "groupings": [EACH_CASE, *study.scores.attribute_names],
-        "any_derived": any(study.scores.derived_from),
+        "any_flattering": study.scores.derived.any() or study.scores.fitted.any(),
         "gallery": reverse("review:gallery", args=[run.pk]),
     }
     return render(request, f"reports/{name}.html", shared | context)

@@ -1,0 +1,14 @@
+import pytest
+
+from tests.factories import finished_run
+from tests.isic_scorer import isic_scorer  # noqa: F401
+from tests.reports.rectangles import WIDTHS, add_cases, upload
+
+
+@pytest.fixture
+def run(dataset):
+    """Four sets of predictions with awkward names, on twelve cases."""
+    add_cases(dataset)
+    for name, widths in WIDTHS.items():
+        upload(dataset, name, widths)
+    return finished_run(dataset, *WIDTHS)

@@ -1,0 +1,39 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+SET_UP = """
+from lesionweb.accounts.models import User
+from lesionweb.datasets.services import create_dataset
+from tests.factories import finished_run
+from tests.installation import PASSWORD
+from tests.reports.rectangles import WIDTHS, add_cases, upload
+dataset = create_dataset(name="Synthetic", owner=User.objects.create_superuser("admin", password=PASSWORD))
+add_cases(dataset)
+finished_run(dataset, *(upload(dataset, name, widths).name for name, widths in WIDTHS.items()))
+"""
+
+
+def test_clicking_a_chart_opens_its_cases_and_the_download_follows_the_filter(installation, page):
+    installation.python(SET_UP)
+    with installation.serving():
+        installation.log_in(page)
+        page.goto(f"{installation.url}/runs/1/compare/")
+        page.locator('#versus a[aria-label^="ISIC_0000000"]').hover()
+        expect(page.locator("#tip")).to_have_text("ISIC_0000000: =1+1 1.000, <b>x</b> 0.925")
+        page.mouse.down()
+        page.mouse.up()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("ISIC_0000000")
+
+        page.go_back()
+        page.locator("#distribution").get_by_label("a_b & 50%: 2 cases, 0.8 to 0.85").click()
+        expect(page.get_by_text("ISIC_0000001").first).to_be_visible()
+        expect(page.get_by_text("ISIC_0000002").first).to_be_visible()
+        expect(page.get_by_text("ISIC_0000003")).to_have_count(0)
+
+        page.goto(f"{installation.url}/runs/1/tables/")
+        with page.expect_navigation():
+            page.get_by_label("Diagnosis").first.select_option("diagnosis=melanoma")
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Per-case CSV").click()
+        assert len(Path(download.value.path()).read_bytes().splitlines()) == 1 + 4 * 4

@@ -1,0 +1,99 @@
+"""What is kept apart, and what stands beside the scores."""
+
+import pytest
+
+from lesionweb.datasets.models import Case, Reference
+from lesionweb.datasets.raters import compare_raters
+from lesionweb.evaluation.models import Configuration
+from tests.factories import finished_run, set_reference
+from tests.reports.rectangles import add_cases, get, page_tables, plain, rectangle, upload
+
+
+def means(tables):
+    return {name.split()[0]: (row["Mean Jaccard"], row["n"]) for name, row in tables["Ranking"].items()}
+
+
+def test_splits_are_never_mixed_and_the_test_split_comes_first(owner_client, dataset):
+    add_cases(dataset, 2, split="train")
+    add_cases(dataset, 3, start=2, split="test")
+    run = finished_run(dataset, upload(dataset, "mine", [40, 40, 20, 20, 20]).name)
+    assert means(page_tables(owner_client, "compare", run)) == {"mine": ("0.500", "3")}
+    page = plain(get(owner_client, "tables", run).decode())
+    assert page.index("Split: test 3 cases") < page.index("Split: train 2 cases")
+
+
+@pytest.mark.parametrize("flattery", ["fitted", "derived"])
+def test_cases_that_flatter_a_method_stand_apart_and_get_no_verdict(owner_client, dataset, flattery):
+    flattering = add_cases(dataset, 22)[10:]
+    upload(dataset, "mine", [20] * 10 + [40] * 12, fitted_on=[c.name for c in flattering if flattery == "fitted"])
+    upload(dataset, "rival", [24] * 22)
+    for case in flattering if flattery == "derived" else []:
+        set_reference(case, case.reference.read(), origin="accepted", derived_from="mine")
+    run = finished_run(dataset, "mine", "rival")
+
+    fair = page_tables(owner_client, "compare", run)
+    assert means(fair) == {"mine": ("0.500", "10"), "rival": ("0.600", "10")}
+    assert list(fair["Pairs"]) == ["rival is better than mine."]
+
+    apart = {"cohort": {"fitted": "2", "derived": "1"}[flattery]}
+    assert means(page_tables(owner_client, "compare", run, **apart))["mine"] == ("1.000", "12")
+    page = get(owner_client, "compare", run, **apart).decode()
+    assert "No verdict is given" in page and "is better than" not in page
+    document = get(owner_client, "report", run, format="tex").decode()
+    assert "No verdict is given" in document and "mine is better" not in document
+
+    assert list(page_tables(owner_client, "compare", run, flattering="include")["Pairs"]) == [
+        "mine is better than rival."
+    ]
+
+
+def test_training_cases_of_a_method_that_is_not_in_view_get_a_verdict(owner_client, dataset):
+    names = [case.name for case in add_cases(dataset, 10)]
+    upload(dataset, "fitted", [40] * 10, fitted_on=names)
+    others = [upload(dataset, name, [width] * 10).pk for name, width in (("a", 30), ("b", 20))]
+    run = finished_run(dataset, "fitted", "a", "b")
+    assert "Pairs" not in page_tables(owner_client, "compare", run)
+    assert list(page_tables(owner_client, "compare", run, method=others)["Pairs"]) == ["a is better than b."]
+
+
+def test_cases_of_one_patient_are_resampled_together(owner_client, dataset):
+    for number, case in enumerate(add_cases(dataset)):
+        Case.objects.filter(pk=case.pk).update(attributes={"patient": str(number // 4)})
+    run = finished_run(dataset, upload(dataset, "a", [30] * 12).name, upload(dataset, "b", [20] * 12).name)
+    assert b"resampled in 3 groups by patient" in get(owner_client, "compare", run)
+    assert list(page_tables(owner_client, "compare", run)["Pairs"]) == ["a against b: too few to tell."]
+    assert list(page_tables(owner_client, "compare", run, group="each case")["Pairs"]) == ["a is better than b."]
+
+
+def test_replicates_are_one_method_with_mean_and_sd(owner_client, dataset):
+    add_cases(dataset, 2)
+    for seed, width in enumerate([28, 32, 36]):
+        upload(dataset, "mine", [width] * 2, replicate=f"seed{seed}")
+    (row,) = page_tables(owner_client, "compare", finished_run(dataset, "mine"))["Replicates"].values()
+    assert (row["Method"], row["Jaccard"]) == ("mine mean of 3 replicates", "0.800 ± 0.100")
+
+
+def test_raters_agreement_stands_beside_the_scores_of_the_same_cases(owner_client, dataset):
+    cases = add_cases(dataset, 6)
+    run = finished_run(dataset, upload(dataset, "mine", [20] * 6).name)
+    assert "Agreement between raters" not in page_tables(owner_client, "tables", run)
+    for case, mask in ((cases[0], rectangle(30, 20)), (cases[5], rectangle(10, 10))):
+        Reference.from_mask(mask, case=case, rater="second", origin="drawn").save()
+        compare_raters(case)
+    for view, where, expected in (("tables", "", ("2", "0.500")), ("compare", "diagnosis=melanoma", ("1", "0.750"))):
+        (row,) = page_tables(owner_client, view, run, where=where)["Agreement between raters"].values()
+        assert (row["n"], row["Mean Jaccard"]) == expected
+    assert b"Agreement between raters" in get(owner_client, "report", run, format="tex")
+
+
+def test_published_figures_stand_only_beside_exactly_their_cases(owner_client, dataset, real_data):
+    (first,) = add_cases(dataset, 1)
+    names = [path.stem for path in (real_data / "isic2017/test/images").glob("*.jpg")]
+    copies = (Case(dataset=dataset, name=name, width=64, height=48, reference=first.reference) for name in names)
+    Case.objects.bulk_create(copies)
+    Configuration.objects.create(dataset=dataset, name="none", label="none", version="1", fingerprint="none")
+    Case.objects.filter(pk=first.pk).update(attributes={"extra": "yes"})
+    run = finished_run(dataset, "none")
+    assert "Published on ISIC 2017 test" not in page_tables(owner_client, "tables", run)
+    published = page_tables(owner_client, "tables", run, where="extra=")["Published on ISIC 2017 test"]
+    assert published["Challenge winner"]["Mean Jaccard"] == "0.765"
