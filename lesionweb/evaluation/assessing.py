@@ -10,7 +10,7 @@ from django.conf import settings
 from lesionweb.datasets.cases import case_photo
 from lesionweb.evaluation.guarded import MethodFailed, run_apart, run_watched
 from lesionweb.evaluation.models import Configuration, Prediction, RunCase
-from lesionweb.jobs.models import MAX_TRIES
+from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
 from segmentation.methods import get_method, method_keys
@@ -75,7 +75,7 @@ class CaseWork:
             photo = self._photo
         except UNREADABLE as error:
             raise MethodFailed(f"The photo cannot be read: {_cause(error)}") from error
-        run, began = run_apart if tries == MAX_TRIES else run_watched, time.perf_counter()
+        run, began = run_apart if tries >= SUSPECT_TRIES else run_watched, time.perf_counter()
         found = run(photo, key, configuration.params, settings.METHOD_SECONDS)
         prediction = Prediction.from_mask(
             found.mask,

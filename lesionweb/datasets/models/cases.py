@@ -10,8 +10,8 @@ class Case(models.Model):
 
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="cases")
     name = models.CharField(max_length=500)
-    photo = models.FileField()
-    thumbnail = models.FileField()
+    photo = models.FileField(db_index=True)
+    thumbnail = models.FileField(db_index=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64, db_index=True)

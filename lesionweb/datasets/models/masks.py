@@ -25,7 +25,7 @@ class WriteOnce(models.Model):
 class StoredMask(models.Model):
     """A mask's file, with what pages need to show it without opening that."""
 
-    mask = models.FileField()
+    mask = models.FileField(db_index=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     area = models.PositiveIntegerField()
