@@ -197,6 +197,8 @@ LOGGING = {
 
 JOBS = [
     "lesionweb.evaluation.job.work",
+    "lesionweb.datasets.importing.job.work",
+    "lesionweb.evaluation.uploads.job.work",
     "lesionweb.operations.deleting.work",
     "lesionweb.operations.sweeping.work",
 ]

@@ -3,9 +3,12 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from django.core.management.base import BaseCommand, CommandError
+
+from segmentation.spreadsheets import csv_stream
 
 T = TypeVar("T")
 
@@ -23,6 +26,22 @@ def add_reading_flags(parser: ArgumentParser, *, predictions: bool) -> None:
     )
     if predictions:
         parser.add_argument("--threshold", type=float, help="where to cut probability maps (default: 0.5)")
+
+
+def add_import_flags(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--drawn-on",
+        choices=["upright", "stored"],
+        help="the picture that masks were made on, where a photo has an EXIF rotation and the sizes cannot tell",
+    )
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write what became of every file, as CSV")
+
+
+def write_report(target: Path | None, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    if target:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb") as file:
+            file.writelines(csv_stream(header, rows))
 
 
 def with_progress(items: Sequence[T]) -> Iterable[T]:

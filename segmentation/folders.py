@@ -137,7 +137,7 @@ class _MaskSet:
         if name.kind == "mask":
             return True
         picture = _read(entry)
-        return picture.looks_drawn() or (self.predicted and picture.is_grey())
+        return picture.looks_drawn(hinted=name.mask_hint) or (self.predicted and picture.is_grey())
 
     def read(self, entry: Entry) -> Mask:
         mask = read_mask(BytesIO(entry.read(check_start)), self.reading, predicted=self.predicted)
@@ -162,7 +162,8 @@ def _read(entry: Entry) -> Picture:
 def _is_photo(entry: Entry, name: Name) -> bool:
     if name.kind == "mask":
         return False
-    return (not name.mask_hint and entry.path.lower().endswith((".jpg", ".jpeg"))) or not _read(entry).looks_drawn()
+    plain_jpeg = not name.mask_hint and entry.path.lower().endswith((".jpg", ".jpeg"))
+    return plain_jpeg or not _read(entry).looks_drawn(hinted=name.mask_hint)
 
 
 def _pictures(entries: Iterable[Entry], remarks: Remarks, always: Container[str] = ()) -> Iterator[Named]:

@@ -4,35 +4,33 @@ import hashlib
 from io import BytesIO
 from pathlib import PurePosixPath
 
-from PIL import Image
-
 from lesionweb.datasets.files import store
 from lesionweb.datasets.models import Case, Dataset
 from segmentation.arrays import Pixels
 from segmentation.io import pictures
-from segmentation.photo import Photo
+from segmentation.photo import BASE_SIDE, Photo
 
 
 def new_case(*, dataset: Dataset, name: str, content: bytes, filename: str, attributes: dict[str, str]) -> Case:
     """Store a photo and its thumbnail, and return the case, unsaved. Raise InputError if it is no picture."""
-    photo = pictures.read_photo(BytesIO(content))
+    picture = pictures.read_picture(BytesIO(content), BASE_SIDE)
+    photo, thumbnail = store_photo(content, filename, picture)
     return Case(
         dataset=dataset,
         name=name,
-        photo=store(content, "photos", PurePosixPath(filename).suffix.lower()[:6]),
-        thumbnail=store(encode_jpeg(photo.pixels), "thumbnails", ".jpg"),
-        height=photo.full_shape[0],
-        width=photo.full_shape[1],
+        photo=photo,
+        thumbnail=thumbnail,
+        height=picture.full_shape[0],
+        width=picture.full_shape[1],
         sha256=hashlib.sha256(content).hexdigest(),
         attributes=attributes,
     )
 
 
-def encode_jpeg(pixels: Pixels, quality: int = 82) -> bytes:
-    """Return a JPEG of the pixels alone, without EXIF."""
-    out = BytesIO()
-    Image.fromarray(pixels).save(out, "JPEG", quality=quality)
-    return out.getvalue()
+def store_photo(content: bytes, filename: str, picture: pictures.Picture) -> tuple[str, str]:
+    """Store a photo as it came, and its thumbnail without EXIF. Return their names."""
+    thumbnail = pictures.encode_jpeg(Photo.from_pixels(picture.pixels, picture.full_shape).pixels, quality=82)
+    return store(content, "photos", PurePosixPath(filename).suffix.lower()[:6]), store(thumbnail, "thumbnails", ".jpg")
 
 
 def case_photo(case: Case) -> Photo:

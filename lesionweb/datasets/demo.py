@@ -4,9 +4,10 @@ from django.db import transaction
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import datasets_for
-from lesionweb.datasets.cases import encode_jpeg, new_case
+from lesionweb.datasets.cases import new_case
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
 from lesionweb.datasets.services import create_dataset
+from segmentation.io.pictures import encode_jpeg
 from segmentation.synthetic import KINDS, draw_lesion
 
 NAME = "Synthetic demo"

@@ -56,11 +56,15 @@ class Entry:
 def open_entries(paths: Iterable[str | PathLike[str]]) -> Iterator[Iterator[Entry]]:
     """List files, folders and archives, in a fixed order. Entries can be read, in any order, within the block."""
     roots = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps the name that it was given)
-    for root in roots:
-        if not root.exists():
-            raise InputError(f"There is no file or folder {printable(str(root))}.")
+    check_paths(roots)
     with ExitStack() as stack:
         yield (entry for root, label in _labels(roots).items() for entry in _walk(root, label, stack, frozenset()))
+
+
+def check_paths(paths: Iterable[Path]) -> None:
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {printable(str(path))}.")
 
 
 def expand_file(path: str, size: int, open_file: Callable[[], IO[bytes]], stack: ExitStack) -> Iterator[Entry]:

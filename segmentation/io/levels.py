@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
-from segmentation.io.questions import Question, Reading
+from segmentation.io.questions import DEFAULT_THRESHOLD, Question, Reading
 
-DEFAULT_THRESHOLD = 0.5
 MOST_LABELS = 12
 """With more values than this a picture has soft edges or continuous tones, not only labels."""
 

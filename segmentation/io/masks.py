@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from segmentation.arrays import Mask, Shape
+from segmentation.arrays import Mask, Pixels, Shape
 from segmentation.errors import InputError
 from segmentation.io.decoding import (
     channels_last,
@@ -23,7 +23,7 @@ from segmentation.io.decoding import (
 )
 from segmentation.io.levels import find_lesion
 from segmentation.io.limits import Limits
-from segmentation.io.pictures import PhotoSource
+from segmentation.io.pictures import PhotoSource, read_picture
 from segmentation.io.questions import Question, Reading
 
 NPY_SIGNATURE = b"\x93NUMPY"
@@ -38,6 +38,14 @@ def read_mask(source: PhotoSource, reading: Reading = UNANSWERED, *, predicted: 
     values, lossy = _decode(source)
     mask = find_lesion(channels_last(values), reading, lossy=lossy, predicted=predicted)
     return ~mask if reading.lesion == "black" else mask
+
+
+def preview_mask(source: PhotoSource, longest: int) -> Pixels:
+    """Show a mask as it was saved, brightened so that labels as low as 1 and 2 can be seen."""
+    values = _decode(source)[0]
+    step = max(1, max(values.shape[:2]) // longest)
+    sample = values[::step, ::step].astype(np.float32)
+    return read_picture((sample * (255 / (sample.max() or 1))).astype(np.uint8), longest).pixels
 
 
 def check_start(head: bytes) -> None:

@@ -10,7 +10,8 @@ from segmentation.io.diagnoses import class_folder
 Kind = Literal["picture", "mask", "table", "other"]
 
 _PICTURE = r"\.(jpe?g|jfif|png|bmp|tiff?|webp|gif|hei[cf])$"
-_ARCHIVE = r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz)|rar|7z)$"
+OPENED_ARCHIVE = r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$"
+_ARCHIVE = rf"{OPENED_ARCHIVE}|\.(rar|7z)$"
 _GAP = r"[ _.\-]"
 
 _MASK_WORD = r"segmentations?|masks?|gt|ground_?truth|pred|predicted|predictions?"

@@ -37,8 +37,11 @@ class Picture:
     def is_grey(self) -> bool:
         return bool((self.pixels == self.pixels[..., :1]).all())
 
-    def looks_drawn(self) -> bool:
-        """Tell a mask from a photo: a mask is black, white, one flat grey or pure colours nearly everywhere."""
+    def looks_drawn(self, *, hinted: bool = False) -> bool:
+        """Tell a mask from a photo: a mask is black, white, one flat grey or pure colours nearly everywhere.
+
+        Where its name has `hinted` at a mask, any few flat colours will do.
+        """
         step = max(1, max(self.pixels.shape[:2]) // 96)
         red, green, blue = self.pixels[::step, ::step].reshape(-1, 3).T
         low, high = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
@@ -47,6 +50,9 @@ class Picture:
         drawn = (high <= 12) | (low >= 243) | ((low <= 4) & (high >= 100))
         if (high <= 12).any() and (low == high).all():
             drawn |= high == high.max()
+        if hinted and drawn.mean() < 0.9:
+            _, counts = np.unique(red.astype(int) << 16 | green.astype(int) << 8 | blue, return_counts=True)
+            return bool(np.sort(counts)[-6:].sum() >= 0.9 * red.size)
         return bool(drawn.mean() >= 0.9)
 
 

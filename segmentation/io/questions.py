@@ -5,13 +5,15 @@ from typing import Literal
 
 from segmentation.errors import InputError
 
+DEFAULT_THRESHOLD = 0.5
+
 Topic = Literal["labels", "lesion", "drawn_on", "second_mask"]
 
 FLAGS: dict[str, str] = {
     "labels": "--labels all, or --labels with the lesion's values",
     "lesion": "--lesion black or --lesion white",
     "drawn_on": "--drawn-on upright or --drawn-on stored",
-    "second_mask": "--second-mask rater, replace or prediction",
+    "second_mask": "--second-mask rater, replace, prediction or skip",
 }
 """How each topic is answered on the command line."""
 

@@ -2,5 +2,18 @@ from lesionweb.datasets.models.activity import Activity
 from lesionweb.datasets.models.agreements import Agreement
 from lesionweb.datasets.models.cases import Case, Reference, Tag
 from lesionweb.datasets.models.datasets import Dataset, Membership, Role
+from lesionweb.datasets.models.imports import Import, ImportItem, Part
 
-__all__ = ["Activity", "Agreement", "Case", "Dataset", "Membership", "Reference", "Role", "Tag"]
+__all__ = [
+    "Activity",
+    "Agreement",
+    "Case",
+    "Dataset",
+    "Import",
+    "ImportItem",
+    "Membership",
+    "Part",
+    "Reference",
+    "Role",
+    "Tag",
+]

@@ -1,0 +1,151 @@
+"""What an import came to, for the page, the command line and the API alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+from django.db.models import Count, Min, Q, QuerySet
+from django.utils import timezone
+
+from lesionweb.datasets.models import Case, Import, ImportItem
+from segmentation.io.questions import DEFAULT_THRESHOLD
+
+Role, State = ImportItem.Role, ImportItem.State
+
+REPORT_HEADER = ("file", "line", "kind", "outcome", "case", "reason")
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    """One question about `count` masks of an import, of which `example` is the first."""
+
+    topic: str
+    group: str
+    count: int
+    example: ImportItem
+
+    @property
+    def labels(self) -> list[str]:
+        return self.group.split(",")
+
+
+def open_questions(items: QuerySet[ImportItem], most: int = 12) -> list[OpenQuestion]:
+    sets = items.filter(state=State.ASKING).values("intake", "topic", "group")
+    rows = list(sets.annotate(count=Count("pk"), first=Min("pk")).order_by("-count", "first")[:most])
+    examples = ImportItem.objects.select_related("case__reference", "intake").in_bulk([row["first"] for row in rows])
+    return [OpenQuestion(row["topic"], row["group"], row["count"], examples[row["first"]]) for row in rows]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+class Summary:
+    def __init__(self, intake: Import) -> None:
+        self.intake = intake
+        self.items = intake.items.all()
+        self.cases = intake.dataset.cases.filter(pk__in=self.items.exclude(case=None).values("case"))
+
+    @cached_property
+    def _counts(self) -> list[tuple[str, str, int]]:
+        return list(self.items.order_by().values_list("state", "role").annotate(Count("pk")))
+
+    def count(self, *states: str, role: str | None = None) -> int:
+        return sum(count for state, kind, count in self._counts if state in states and role in (None, kind))
+
+    def progress(self) -> tuple[int, int]:
+        """Return how many files the present stage has done, and how many it has in all."""
+        known = self.count(*State.values)
+        if self.intake.stage == Import.Stage.READING:
+            return known, self.intake.total_count
+        return known - self.count(State.PENDING), known
+
+    def seconds_left(self) -> float | None:
+        done, total = self.progress()
+        began = self.intake.started_at
+        if self.intake.stage == Import.Stage.PAIRING:
+            done, total = (each - self.count(*State.values, role=Role.PHOTO) for each in (done, total))
+        return (timezone.now() - began).total_seconds() * (total / done - 1) if began and 0 < done < total else None
+
+    @cached_property
+    def questions(self) -> list[OpenQuestion]:
+        """Its own, and those about earlier masks that its photos have just been paired with."""
+        earlier = Q(case__in=self.cases, intake__method="") if not self.intake.method else Q()
+        return open_questions(ImportItem.objects.filter(Q(intake=self.intake) | earlier))
+
+    def left_out(self) -> QuerySet[ImportItem]:
+        unplaced = self.items.filter(state__in=[State.REFUSED, State.WAITING]).exclude(role=Role.TABLE, state="waiting")
+        return unplaced.order_by("state", "pk").only("intake", "path", "state", "reason")
+
+    def passed_over(self) -> list[dict[str, Any]]:
+        reasons = self.items.filter(state=State.PASSED).values("reason")
+        return [dict(row) for row in reasons.annotate(count=Count("pk"), path=Min("path")).order_by("-count")]
+
+    def tables(self) -> QuerySet[ImportItem]:
+        return self.items.filter(role=Role.TABLE).exclude(state=State.REFUSED).order_by("pk")
+
+    @cached_property
+    def duplicates(self) -> list[list[Case]]:
+        """Sets of cases with the very same photo, of which this import brought at least one."""
+        cases, photos = self.intake.dataset.cases, self.items.filter(role=Role.PHOTO)
+        repeated = cases.values("sha256").annotate(count=Count("pk")).filter(count__gt=1).values("sha256")
+        rows = cases.filter(sha256__in=photos.filter(sha256__in=repeated).values("sha256")).order_by("sha256", "name")
+        return [list(twins) for _, twins in groupby(rows, key=lambda case: case.sha256)]
+
+    @cached_property
+    def replicates(self) -> list[str]:
+        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED])
+        return sorted(placed.order_by().values_list("group", flat=True).distinct())
+
+    def missing(self) -> QuerySet[Case]:
+        """The cases that lack a prediction in at least one replicate."""
+        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED]).order_by().values("case")
+        whole = placed.annotate(count=Count("pk")).filter(count__gte=len(self.replicates)).values("case")
+        return self.intake.dataset.cases.exclude(pk__in=whole).order_by("name")
+
+    def sentences(self) -> list[str]:
+        lines = self._of_predictions() if self.intake.method else self._of_cases()
+        remarks = {
+            "Already there": self.count(State.UNCHANGED),
+            "Waiting for a photo": self.count(State.WAITING, role=Role.MASK),
+            "Waiting for an answer": self.count(State.ASKING),
+            "Could not be used": self.count(State.REFUSED),
+            "Passed over": self.count(State.PASSED),
+        }
+        return [*lines, *(f"{remark}: {counted(count, 'file')}." for remark, count in remarks.items() if count)]
+
+    def _of_cases(self) -> list[str]:
+        new, masks = (self.count(State.IMPORTED, role=role) for role in (Role.PHOTO, Role.MASK))
+        lines = [f"{counted(new, 'new case')} and {counted(masks, 'new mask')}."]
+        if total := self.cases.count():
+            bare = self.cases.filter(reference=None).count()
+            lines.append(f"With a reference: {total - bare:,} of {counted(total, 'case')}.")
+        return lines
+
+    def _of_predictions(self) -> list[str]:
+        intake = self.intake
+        if not intake.digest:
+            return [f"{intake.method} cannot be used yet."]
+        count, threshold = self.count(State.IMPORTED, State.UNCHANGED), intake.answers.get("threshold")
+        lines = [f"{intake.method}, version {intake.version}: {counted(count, 'prediction')}."]
+        if len(self.replicates) > 1:
+            lines.append(f"{len(self.replicates)} replicates: {', '.join(self.replicates[:20])}.")
+        lines.append(f"Any probability maps were cut at {threshold or DEFAULT_THRESHOLD:g}.")
+        if missing := self.missing().count():
+            some = ", ".join(self.missing().values_list("name", flat=True)[:3]) + (", …" if missing > 3 else "")
+            lines.append(f"Missing: {counted(missing, 'case')} ({some}). A run that includes them counts failures.")
+        return lines
+
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """Yield every file, unused row, duplicate and missing prediction, under `REPORT_HEADER`."""
+        columns = self.items.order_by("pk").values_list("path", "role", "state", "case__name", "reason", "strays")
+        for path, role, state, case, reason, strays in columns.iterator():
+            yield path, None, role, State(state).label, case, reason
+            yield from ((path, line, "row", "not used", name, why) for line, name, why in strays)
+        for first, *others in self.duplicates:
+            yield from (("", None, "photo", "duplicate", each.name, f"The same as {first.name}.") for each in others)
+        if self.intake.digest:
+            for name in self.missing().values_list("name", flat=True).iterator():
+                yield "", None, "mask", "missing", name, "It counts as a failure."

@@ -1,0 +1,43 @@
+"""Import made-up files as an upload does, with the workers' jobs run in this process."""
+
+from io import BytesIO
+
+from lesionweb.datasets.importing.parts import add_file
+from lesionweb.datasets.importing.services import answer_question, begin_import, start_import
+from lesionweb.datasets.importing.summary import Summary
+from lesionweb.evaluation.uploads.services import begin_predictions
+from tests.factories import do_all_work
+
+
+def upload_files(dataset, files, *, method=None, **answers):
+    """Upload bytes by their paths and start the import: of predictions, if they are given a `method`'s name."""
+    if method is None:
+        intake = begin_import(dataset=dataset, answers=answers)
+    else:
+        intake = begin_predictions(dataset=dataset, name=method, answers=answers)
+    for path, content in files.items():
+        add_file(intake=intake, path=path, file=BytesIO(content))
+    start_import(intake=intake)
+    return intake
+
+
+def import_files(dataset, files, **options):
+    return worked_on(upload_files(dataset, files, **options))
+
+
+def worked_on(intake):
+    do_all_work()
+    intake.refresh_from_db()
+    assert not intake.working, intake.problem
+    return intake
+
+
+def answer(intake, **answers):
+    """Answer an import's only question."""
+    (question,) = Summary(intake).questions
+    answer_question(intake=question.example.intake, topic=question.topic, group=question.group, answers=answers)
+    return worked_on(intake)
+
+
+def outcomes(intake):
+    return dict(intake.items.values_list("path", "state"))
