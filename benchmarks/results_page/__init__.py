@@ -1,0 +1,1 @@
+"""The tables, verdicts and charts of docs/results.md."""

@@ -1,0 +1,43 @@
+"""What is measured for the page."""
+
+from dataclasses import dataclass
+
+from segmentation.arrays import Mask
+from segmentation.statistics.summaries import Values
+
+Columns = dict[str, Values]
+"""Each metric's value for each case."""
+
+Scores = dict[str, Columns]
+
+METHODS = (
+    *("threshold", "kmeans", "ncarg", "nssls"),
+    *("threshold-paper", "kmeans-paper", "ncarg-paper"),
+    *("otsu", "fcm", "chan-vese", "watershed"),
+)
+
+ABLATIONS: dict[str, dict[str, object]] = {
+    "without shearlets": {"scales": 0},
+    "without the indeterminacy filter": {"filter": False},
+    "without growing": {"grow": False},
+    "red channel": {"channel": "red"},
+    "blue channel": {"channel": "blue"},
+}
+
+BARE_NSSLS = "nssls, bare"
+LOCAL_THRESHOLD = "threshold-paper, local"
+WITH_TRUTH = " OR ground truth"
+
+
+@dataclass(frozen=True)
+class Measurements:
+    validation: Scores
+    test: Scores
+    ph2: Scores
+    ph2_melanoma: Mask
+    ten: Scores
+    """The images of the second paper's Table 2."""
+    ten_splits: dict[str, str]
+    originals: Scores
+    reduced: Scores
+    """The cases of `originals`, as the ISIC folder holds them."""
