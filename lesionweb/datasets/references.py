@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.models import Case, Reference
+from lesionweb.datasets.models import Case, Confirmation, Reference
 from lesionweb.datasets.raters import MAJORITY, compare_raters, rater_name
 from segmentation.errors import InputError
 
@@ -22,15 +23,23 @@ class StaleEdit(InputError):
         self.latest = latest
 
 
-def drawing_shape(case: Case, *, blind: bool = False) -> "Shape":
-    """Return the size at which a case is drawn on: its reference's, or else its photo's."""
-    sized = case if blind or case.reference is None else case.reference
+def drawing_shape(sized: Case | Reference) -> "Shape":
+    """Return the size of a reference, at which it is corrected, or of a photo, at which a new mask is drawn."""
     return sized.height, sized.width
 
 
-def own_latest(case: Case, rater: User) -> Reference | None:
-    """Return the newest mask that a user saved as their own."""
-    return case.references.filter(author=rater, rater=rater_name(rater)).order_by("-pk").first()
+def own_drawings(rater: User) -> QuerySet[Reference]:
+    """Return the masks that a user drew from nothing, oldest first. They give away no one else's."""
+    return Reference.objects.filter(author=rater, origin=Reference.Origin.DRAWN).order_by("pk")
+
+
+def confirm_reference(*, reference: Reference, user: User) -> Reference:
+    """Note that someone looked at a reference and kept it."""
+    if reference.author_id != user.pk or reference.origin == Reference.Origin.IMPORTED:
+        with transaction.atomic():
+            if Confirmation.objects.get_or_create(reference=reference, defaults={"user": user})[1]:
+                record(user, reference.case.dataset, "confirmed a reference", reference.case.name)
+    return reference
 
 
 def correct_reference(
@@ -86,7 +95,7 @@ def draw_blind(*, case: Case, mask: "Mask", rater: User, based_on: Reference | N
     )
     with transaction.atomic():
         Case.objects.select_for_update().get(pk=case.pk)
-        if (latest := own_latest(case, rater)) != based_on:
+        if (latest := own_drawings(rater).filter(case=case).last()) != based_on:
             raise StaleEdit(latest)
         revision.save()
         record(rater, case.dataset, "drew blind", case.name)

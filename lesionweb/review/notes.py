@@ -7,6 +7,9 @@ from django.db import transaction
 from lesionweb.datasets.models import Case, Dataset, Tag
 from segmentation.errors import InputError
 
+FLAG = "flagged"
+"""The tag of cases that are set aside for another opinion."""
+
 LONGEST_TAG = 100
 LONGEST_NOTES = 10_000
 

@@ -47,3 +47,9 @@ def latest_panes(case: Case) -> list[Pane]:
     scores = Score.objects.filter(reference=case.reference_id, metrics_version=METRICS_VERSION)
     by_prediction = {score.prediction_id: score for score in scores}
     return [Pane(each.configuration, each, by_prediction.get(each.pk)) for each in newest.values()]
+
+
+def proposal_of(panes: Iterable[Pane]) -> Prediction | None:
+    """Return the outline to offer: that of a method that rates itself, or else the first."""
+    found = [pane.prediction for pane in panes if pane.prediction and pane.prediction.area]
+    return min(found, key=lambda each: each.confidence is None, default=None)

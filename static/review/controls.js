@@ -23,6 +23,19 @@ export function choice(name, changed = () => {}) {
   return () => chosen.dataset[name];
 }
 
+/** Let a button switch something on and off. Returns a function that reads it. */
+export function toggle(id, changed, { lasting = false } = {}) {
+  const button = byId(id);
+  const on = () => button.ariaPressed === "true";
+  button.ariaPressed = sessionStorage.getItem(id) ?? button.ariaPressed;
+  button.addEventListener("click", () => {
+    button.ariaPressed = !on();
+    if (lasting) sessionStorage.setItem(id, button.ariaPressed);
+    changed();
+  });
+  return on;
+}
+
 /** Keep a slider's value from page to page, and call `changed` with it now and whenever it moves. */
 export function slider(id, changed) {
   const input = byId(id);

@@ -4,6 +4,8 @@ import { NONE, moveEnds } from "./runs.js";
 
 export const blank = (width, height) => ({ width, height, rows: Array(height).fill(NONE) });
 
+export const sizeOf = ({ width, height }) => `${width}x${height}`;
+
 /** Combine two masks of one size with `union`, `subtract` or `intersect`. */
 export const merge = (a, b, how) => ({ ...a, rows: a.rows.map((row, y) => how(row, b.rows[y])) });
 

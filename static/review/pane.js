@@ -61,6 +61,18 @@ export class Pane {
     context.restore();
   }
 
+  /** Join points, given as fractions of the photo, with a line that shows on any skin. */
+  line(points, token, closed) {
+    const { context, at } = this;
+    context.beginPath();
+    for (const { x, y } of points) context.lineTo(at.left + x * at.width, at.top + y * at.height);
+    if (closed) context.closePath();
+    for (const [colour, width] of [["halo", 3], [token, 1.5]]) {
+      Object.assign(context, { strokeStyle: tokens.getPropertyValue(`--${colour}`), lineWidth: width * devicePixelRatio, lineJoin: "round" });
+      context.stroke();
+    }
+  }
+
   #draw() {
     this.#frame = 0;
     const box = this.box;

@@ -1,6 +1,7 @@
 from lesionweb.datasets.models.activity import Activity
 from lesionweb.datasets.models.agreements import Agreement
 from lesionweb.datasets.models.cases import Case, Reference, Tag
+from lesionweb.datasets.models.confirmations import Confirmation
 from lesionweb.datasets.models.datasets import Dataset, Membership, Role
 from lesionweb.datasets.models.imports import Import, ImportItem, Part
 
@@ -8,6 +9,7 @@ __all__ = [
     "Activity",
     "Agreement",
     "Case",
+    "Confirmation",
     "Dataset",
     "Import",
     "ImportItem",

@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 from django.contrib import messages
-from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.access import Row, get_case, get_row
+from lesionweb.datasets.access import get_case, get_row
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Reference, Role
@@ -22,8 +21,9 @@ from lesionweb.evaluation.models import Prediction, Run, RunCase
 from lesionweb.review.notes import add_tags, tags_in, write_notes
 from lesionweb.review.panes import latest_panes, run_panes
 from lesionweb.review.ranking import Ranking
-from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE, changed_query
+from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE
 from lesionweb.review.views.pictures import photo_urls, rows_url
+from lesionweb.review.views.queries import changed_query, chosen
 from segmentation.metrics.table import METRICS
 
 
@@ -39,7 +39,7 @@ class Place:
 
 def case(request: UserRequest, pk: int) -> HttpResponse:
     shown = get_case(request.user, pk)
-    history = list(shown.references.select_related("author").order_by("-pk"))
+    history = list(shown.references.select_related("author", "confirmation__user").order_by("-pk"))
     if run := chosen(shown.dataset.runs.all(), request.GET.get("run", "")):
         ranking = Ranking.from_query(request.GET, run)
         pinned = get_object_or_404(RunCase, run=run, case=shown)
@@ -101,13 +101,6 @@ def restore(request: UserRequest, pk: int) -> HttpResponse:
     restore_reference(revision=revision, rater=request.user, based_on=based_on)
     messages.success(request, "Restored, as a new revision.")
     return redirect("review:case", revision.case_id)
-
-
-def chosen(rows: QuerySet[Row], pk: str) -> Row | None:
-    """Return the row that a form or a query names, or None if it names none."""
-    if pk and not pk.isdecimal():
-        raise Http404
-    return get_object_or_404(rows, pk=pk) if pk else None
 
 
 def _place_in_run(shown: Case, run: Run, ranking: Ranking) -> Place:

@@ -6,7 +6,7 @@ from django.core.cache import cache
 from django.core.paginator import Paginator
 from django.db.models import Count, Max, Sum, TextField
 from django.db.models.functions import Cast, Length
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from lesionweb.accounts.models import UserRequest
@@ -18,6 +18,7 @@ from lesionweb.evaluation.runs import get_run
 from lesionweb.review.notes import tags_in
 from lesionweb.review.panes import run_panes
 from lesionweb.review.ranking import SHOWS, SORTS, Ranking
+from lesionweb.review.views.queries import changed_query
 from segmentation.metrics.table import METRICS
 
 CASES_A_PAGE = 60
@@ -66,14 +67,6 @@ def gallery(request: UserRequest, pk: int) -> HttpResponse:
         "case_query": changed_query(request.GET, run=run.pk, page=None),
     }
     return render(request, "review/gallery.html", context)
-
-
-def changed_query(query: QueryDict, **changes: object) -> str:
-    """Return a URL's query with some values replaced, and without those that are empty or None."""
-    changed = QueryDict(mutable=True)
-    for key, values in (dict(query.lists()) | {key: [value] for key, value in changes.items()}).items():
-        changed.setlist(key, [str(value) for value in values if value])
-    return changed.urlencode()
 
 
 def dataset_facets(dataset: Dataset) -> Facets:

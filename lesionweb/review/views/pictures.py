@@ -6,7 +6,7 @@ from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.access import get_case, get_row, require, role_in
+from lesionweb.datasets.access import get_case, get_row, require
 from lesionweb.datasets.cases import case_pixels
 from lesionweb.datasets.models import Case, Reference, Role
 from lesionweb.datasets.references import drawing_shape
@@ -14,7 +14,9 @@ from lesionweb.datasets.responses import cached_privately
 from lesionweb.evaluation.models import Prediction
 from lesionweb.evaluation.turns import a_turn
 from lesionweb.review.rows import encode_rows
-from segmentation.arrays import Shape, resize_mask
+from lesionweb.review.saving import read_at
+from segmentation.arrays import Shape
+from segmentation.errors import InputError
 from segmentation.io.pictures import encode_jpeg
 
 PREVIEW_SIDE = 2048
@@ -59,8 +61,13 @@ def prediction_rows(request: UserRequest, pk: int) -> HttpResponseBase:
 
 def _rows(request: UserRequest, stored: Reference | Prediction) -> HttpResponseBase:
     with a_turn():
-        mask = stored.read()
-        if "fit" in request.GET:  # Its value only keeps a browser from reusing an answer of another size.
-            blind = role_in(request.user, stored.case.dataset) == Role.BLIND_RATER
-            mask = resize_mask(mask, drawing_shape(stored.case, blind=blind))
+        mask = read_at(stored, asked_shape(request.GET["fit"], stored.case)) if "fit" in request.GET else stored.read()
         return cached_privately(JsonResponse(encode_rows(mask), json_dumps_params={"separators": (",", ":")}))
+
+
+def asked_shape(size: object, case: Case) -> Shape:
+    """Read `WIDTHxHEIGHT`. Only sizes that the case is drawn at pass, so that no request can ask for a huge one."""
+    for height, width in (drawing_shape(case), *case.references.values_list("height", "width")):
+        if size == f"{width}x{height}":
+            return height, width
+    raise InputError("A mask comes at the size of its photo or of a reference.")

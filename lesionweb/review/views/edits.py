@@ -1,0 +1,99 @@
+"""What the editor sends."""
+
+from django.contrib import messages
+from django.http import HttpResponse, JsonResponse
+from django.views.decorators.http import require_POST
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.access import get_case
+from lesionweb.datasets.activity import record
+from lesionweb.datasets.cases import case_pixels
+from lesionweb.datasets.models import Reference, Role
+from lesionweb.datasets.references import StaleEdit, draw_blind, drawing_shape, own_drawings
+from lesionweb.evaluation.turns import a_turn
+from lesionweb.review.boxes import read_box, segment_box
+from lesionweb.review.notes import FLAG, add_tags, set_scale
+from lesionweb.review.rows import decode_rows, encode_rows
+from lesionweb.review.saving import holds, save_mask
+from lesionweb.review.views.editor import require_rater
+from lesionweb.review.views.pictures import PREVIEW_SIDE, asked_shape, rows_url
+from lesionweb.review.views.queries import chosen
+from segmentation.arrays import Mask, Shape
+from segmentation.errors import InputError
+
+
+@require_POST
+def save(request: UserRequest, pk: int) -> HttpResponse:
+    case, form = get_case(request.user, pk, Role.EDITOR), request.POST
+    based_on = chosen(case.references.all(), form.get("based_on", ""))
+    prediction = chosen(case.predictions.all(), form.get("prediction", ""))
+    start = prediction or chosen(case.references.all(), form.get("reference", ""))
+    try:
+        with a_turn():
+            mask = _sent_mask(request, asked_shape(form.get("size"), case))
+            save_mask(case=case, mask=mask, user=request.user, based_on=based_on, start=start, boxed="boxed" in form)
+    except StaleEdit as stale:
+        return _conflict(stale.latest, drawing_shape(stale.latest or case))
+    if "announce" in form:
+        messages.success(request, "Saved.")
+    return JsonResponse({})
+
+
+@require_POST
+def save_blind(request: UserRequest, pk: int) -> HttpResponse:
+    case = get_case(request.user, pk, Role.BLIND_RATER)
+    require_rater(request.user, case.dataset)
+    own = own_drawings(request.user).filter(case=case)
+    based_on = chosen(own, request.POST.get("based_on", ""))
+    try:
+        with a_turn():
+            mask = _sent_mask(request, drawing_shape(case))
+            if not ((last := own.last()) and holds(last, mask)):
+                draw_blind(case=case, mask=mask, rater=request.user, based_on=based_on)
+    except StaleEdit as stale:
+        return _conflict(stale.latest, drawing_shape(case))
+    return JsonResponse({})
+
+
+@require_POST
+def box(request: UserRequest, pk: int) -> HttpResponse:
+    case = get_case(request.user, pk, Role.EDITOR)
+    shape = asked_shape(request.POST.get("size"), case)
+    drawn = read_box(request.POST.get("box", ""), shape)
+    with a_turn():
+        return JsonResponse(encode_rows(segment_box(case_pixels(case, PREVIEW_SIDE), shape, drawn)))
+
+
+@require_POST
+def flag(request: UserRequest, pk: int) -> HttpResponse:
+    case = get_case(request.user, pk, Role.EDITOR)
+    add_tags(case, FLAG)
+    record(request.user, case.dataset, "flagged", case.name)
+    return JsonResponse({})
+
+
+@require_POST
+def ruler(request: UserRequest, pk: int) -> HttpResponse:
+    case = get_case(request.user, pk, Role.EDITOR)
+    try:
+        millimetres, pixels = (float(request.POST.get(key, "").replace(",", ".")) for key in ("millimetres", "pixels"))
+    except ValueError as error:
+        raise InputError("Type the length as a number of millimetres, such as 5 or 2.5.") from error
+    set_scale(case, millimetres=millimetres, pixels=pixels)
+    record(request.user, case.dataset, "set the scale of", case.name)
+    return JsonResponse({"scale": case.mm_per_pixel})
+
+
+def _sent_mask(request: UserRequest, shape: Shape) -> Mask:
+    if "mask" not in request.FILES:
+        raise InputError("No mask arrived.")
+    return decode_rows(request.FILES["mask"], shape)  # type: ignore[arg-type]
+
+
+def _conflict(latest: Reference | None, shape: Shape) -> HttpResponse:
+    theirs = {"width": shape[1], "height": shape[0]}
+    if not latest:
+        return JsonResponse(theirs, status=409)
+    by = latest.author.username if latest.author else latest.rater or "An import"
+    source = {"kind": "reference", "id": latest.pk, "url": rows_url(latest, shape), "by": by}
+    return JsonResponse(theirs | source, status=409)

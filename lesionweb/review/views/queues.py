@@ -1,0 +1,73 @@
+"""What waits: for an editor, and for a blind rater."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.access import get_dataset
+from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.models import Case, Role
+from lesionweb.datasets.raters import rater_agreement
+from lesionweb.datasets.references import own_drawings
+from lesionweb.evaluation.models import Run
+from lesionweb.review.notes import FLAG, tags_in
+from lesionweb.review.panes import proposal_of, run_panes
+from lesionweb.review.queue import PARTS, Queue
+from lesionweb.review.views.editor import require_rater
+from lesionweb.review.views.lists import CASES_A_PAGE, dataset_facets
+from lesionweb.review.views.queries import changed_query, chosen
+
+PREVIEWS = 12
+
+
+def queue(request: UserRequest, pk: int) -> HttpResponse:
+    dataset, case_filter = get_dataset(request.user, pk, Role.EDITOR), CaseFilter.from_query(request.GET)
+    runs = dataset.runs.exclude(state=Run.State.RUNNING).filter(done_count__gt=0).defer("facets").order_by("-pk")
+    run = chosen(dataset.runs.all(), request.GET.get("run", "")) if "run" in request.GET else runs.first()
+    queues = {part: Queue.of_editor(part, dataset, run, case_filter) for part in PARTS}
+    cases = case_filter.apply(dataset.cases.all())
+    context = {
+        "dataset": dataset,
+        "run": run,
+        "runs": runs[:100],
+        "parts": [(part, each, _previews(each, run)) for part, each in queues.items() if len(each.cases)],
+        "outside_count": cases.count() - sum(len(each.cases) for each in queues.values()),
+        "flagged_count": cases.filter(tags__text=FLAG).count(),
+        "flagged_query": CaseFilter(case_filter.where, case_filter.search, FLAG).query,
+        "query": changed_query(request.GET, run=run and run.pk, queue=None),
+        "case_filter": case_filter,
+        "facets": dataset_facets(dataset).items(),
+        "tags": tags_in(dataset),
+        "agreement": rater_agreement(cases),
+    }
+    return render(request, "review/queue.html", context)
+
+
+def drawing(request: UserRequest, pk: int) -> HttpResponse:
+    dataset = get_dataset(request.user, pk, Role.BLIND_RATER)
+    require_rater(request.user, dataset)
+    drawn = own_drawings(request.user).filter(case__dataset=dataset)
+    page = Paginator(dataset.cases.order_by("name"), CASES_A_PAGE).get_page(request.GET.get("page"))
+    latest = {each.case_id: each for each in drawn.filter(case__in=list(page))}
+    context = {
+        "dataset": dataset,
+        "page": page,
+        "tiles": [(case, latest.get(case.pk)) for case in page],
+        "waiting": Queue.of_rater(dataset, drawn).waiting,
+        "current_tab": "Review",
+    }
+    return render(request, "review/drawing.html", context)
+
+
+def _previews(waits: Queue, run: Run | None) -> list[tuple[Case, Any]]:
+    """Return the first cases that wait, each with the outline that would be offered for it."""
+    ids = waits.waiting[:PREVIEWS]
+    cases, proposals = Case.objects.select_related("reference").in_bulk(ids), {}
+    if run:
+        pinned = list(run.cases.filter(case__in=ids))
+        panes = run_panes(run, pinned)
+        proposals = {each.case_id: proposal_of(panes[each.pk]) for each in pinned}
+    return [(cases[pk], proposals.get(pk)) for pk in ids]

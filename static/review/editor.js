@@ -1,0 +1,166 @@
+// The editor's page: connects the tools, the keys and the server to the work in hand.
+
+import { toast } from "../site.js";
+import { byId, choice, connectControls, slider, toggle } from "./controls.js";
+import { askLength } from "./dialogs.js";
+import { listen } from "./gestures.js";
+import { typing } from "./keys.js";
+import { area, blank, merge, sizeOf } from "./masks.js";
+import { Pane } from "./pane.js";
+import { Photo } from "./photo.js";
+import * as reshape from "./reshape.js";
+import { union } from "./runs.js";
+import { attempt, busy, save } from "./saving.js";
+import { get, post, preload } from "./server.js";
+import { rectangle, withPolygon } from "./shapes.js";
+import { Brush, Drag, Freehand, Polygon } from "./tools.js";
+import { View } from "./view.js";
+import { Work } from "./work.js";
+
+const setup = JSON.parse(byId("setup").textContent);
+const photo = new Photo(setup.photo);
+const masks = new Map();
+const onClick = (selector, action) =>
+  document.querySelectorAll(selector).forEach((button) => button.addEventListener("click", () => busy() || action(button)));
+
+async function load(source) {
+  if (!source) return blank(setup.width, setup.height);
+  if (!masks.has(source.url)) masks.set(source.url, await get(source.url));
+  return masks.get(source.url);
+}
+
+const first = await load(setup.start).catch((error) => {
+  toast(`The outline cannot be loaded. ${error.message}`);
+  throw error;
+});
+const work = new Work(setup.draft, { mask: first, start: setup.start }, setup.reference?.id);
+const pane = new Pane(byId("pane"), photo, new View(photo), paint);
+
+// Tools
+
+let radius, pointer;
+slider("brush", (power) => {
+  radius = 2 ** power;
+  pane.redraw();
+});
+const guides = toggle("guides", refresh, { lasting: true }), cuts = toggle("cut", refresh);
+const polygon = new Polygon(pane, work, cuts);
+const tools = {
+  brush: new Brush(pane, work, () => radius, false),
+  eraser: new Brush(pane, work, () => radius, true),
+  freehand: new Freehand(pane, work, cuts),
+  polygon,
+  box: new Drag(pane, work, (...ends) => attempt(() => segmentBox(...ends), "The box was not outlined."), { boxed: true }),
+  ruler: new Drag(pane, work, (...ends) => attempt(() => setScale(...ends), "The scale was not set."), { boxed: false }),
+};
+const toolName = choice("tool", () => {
+  polygon.close();
+  refresh();
+});
+listen(pane, () => (busy() ? null : tools[toolName()]));
+for (const type of ["pointerdown", "pointermove", "pointerup", "pointercancel", "pointerleave"]) {
+  pane.element.addEventListener(type, (event) => {
+    pointer = type === "pointerleave" ? null : event;
+    if (type === "pointerup") refresh();
+    else pane.redraw();
+  });
+}
+
+async function segmentBox(...ends) {
+  const [[left, right], [top, bottom]] = ["x", "y"].map((axis) => ends.map((end) => Math.round(end[axis])).sort((a, b) => a - b));
+  const found = await post(setup.box, { box: [left, top, right, bottom].join(), size: sizeOf(work.mask) });
+  if (!area(found)) throw new Error("The network finds no lesion in it.");
+  const cleared = withPolygon(work.mask, rectangle({ x: left, y: top }, { x: right, y: bottom }), true);
+  work.change({ mask: merge(cleared, found, union), boxed: true });
+}
+
+async function setScale(from, to) {
+  const { width, height } = work.mask;
+  const pixels = Math.hypot(((to.x - from.x) * photo.width) / width, ((to.y - from.y) * photo.height) / height);
+  const millimetres = await askLength(setup.scale * pixels);
+  if (millimetres) ({ scale: setup.scale } = await post(setup.ruler, { millimetres, pixels }));
+  refresh();
+}
+
+// Buttons and keys
+
+onClick("[data-reshape]", ({ dataset }) => work.change({ mask: reshape[dataset.reshape](work.mask) }));
+onClick("#undo", () => (polygon.points.pop() ? refresh() : work.move(-1)));
+onClick("#redo", () => work.move(1));
+onClick("#smaller, #larger", ({ id }) => {
+  byId("brush").stepUp(id === "larger" ? 2 : -2);
+  byId("brush").dispatchEvent(new Event("input"));
+});
+
+const sourceOf = ({ dataset }) => (dataset.source === "reference" ? setup.reference : setup.sources[dataset.source]) ?? null;
+onClick("[data-source]", (button) => {
+  const start = sourceOf(button);
+  attempt(async () => work.change({ mask: await load(start), start, boxed: false }), "That outline cannot be loaded.");
+});
+
+const OPEN_POLYGON_KEYS = { Enter: () => polygon.close(), Escape: () => polygon.points.splice(0), Backspace: () => polygon.points.pop() };
+const polygonKeys = (event) => {
+  if (!polygon.points.length || !(event.key in OPEN_POLYGON_KEYS) || typing(event)) return;
+  event.preventDefault();
+  OPEN_POLYGON_KEYS[event.key]();
+  refresh();
+};
+addEventListener("keydown", polygonKeys, { capture: true });
+
+function adopt(source, mask) {
+  Object.assign(setup, { reference: source, width: mask.width, height: mask.height });
+  if (source) masks.set(source.url, mask);
+}
+
+function leave() {
+  location.replace(setup.after);
+  return true;
+}
+
+onClick("#save, #accept", ({ id }) => {
+  polygon.close();
+  if (id === "accept" && !work.step.start && !area(work.mask)) return toast("There is no outline to accept. Draw one, or flag the case.");
+  attempt(async () => (await save(work, setup.save, photo, adopt, { announce: !byId("left") })) && leave(), "Not saved yet; your work is still here.");
+});
+onClick("#flag", () => attempt(async () => (await post(setup.flag)) && leave(), "Not flagged."));
+addEventListener("beforeunload", (event) => (!work.kept || polygon.points.length > 2) && event.preventDefault());
+
+// Display
+
+function paint() {
+  const tool = tools[toolName()];
+  for (const source of guides() ? [...setup.sources, setup.reference] : []) {
+    const mask = masks.get(source?.url), dashed = source?.kind === "reference";
+    const token = source === setup.reference ? "reference" : "prediction";
+    if (mask && mask !== work.mask) pane.show(pane.onScreen(mask), token, { line: 1.25, dashed });
+  }
+  pane.show(pane.onScreen(tool?.mask ?? work.mask), "drawing", { fill: 0.1 });
+  tool?.paint(pointer);
+}
+
+function refresh() {
+  const { mask, start, boxed } = work.step, { changed } = work;
+  const share = area(mask) / mask.width / mask.height;
+  const millimetres = setup.scale && `${(share * photo.width * photo.height * setup.scale ** 2).toFixed(1)} mm²`;
+  byId("area").textContent = millimetres || `${(100 * share).toFixed(1)}% of the photo`;
+  byId("drafted").textContent = !changed ? "" : work.kept ? "Unsaved; a draft is kept in this browser ·" : "Unsaved, and too large for a draft ·";
+  byId("hint").textContent = document.querySelector(`[data-tool="${toolName()}"]`).dataset.hint;
+  byId("derived").hidden = !(boxed || start?.kind === "prediction");
+  byId("undo").disabled = !work.can(-1) && !polygon.points.length;
+  byId("redo").disabled = !work.can(1);
+  byId("save").disabled = !changed && polygon.points.length < 3;
+  for (const button of document.querySelectorAll("[data-source]")) button.ariaPressed = sourceOf(button)?.url === start?.url;
+  pane.element.classList.toggle("moving", toolName() === "move");
+  pane.redraw();
+}
+
+work.addEventListener("change", refresh);
+connectControls(pane);
+refresh();
+
+// No case is decided before its photo has been seen.
+await photo.ready;
+for (const button of document.querySelectorAll("#accept, #flag")) button.disabled = false;
+document.body.dataset.ready = "";
+await Promise.allSettled(setup.sources.map((source) => load(source).then(refresh)));
+preload(setup.preload);

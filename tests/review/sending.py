@@ -1,0 +1,22 @@
+"""Save a mask as the editor does."""
+
+import json
+from io import BytesIO
+
+import numpy as np
+
+from lesionweb.review.rows import encode_rows
+
+
+def columns(start, stop):
+    mask = np.zeros((96, 128), bool)
+    mask[:, start:stop] = True
+    return mask
+
+
+def send(client, case, mask, *, blind=False, **fields):
+    fields = {"based_on": "" if blind else case.reference_id or "", "size": "{1}x{0}".format(*mask.shape)} | fields
+    file = BytesIO(json.dumps(encode_rows(mask)).encode())
+    response = client.post(f"/cases/{case.pk}/{'draw' if blind else 'edit'}/save/", fields | {"mask": file})
+    case.refresh_from_db()
+    return response
