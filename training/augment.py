@@ -7,17 +7,19 @@ from numpy.random import Generator
 
 from training.cases import Case
 
-CLOSE_UP_SHARE = 0.3
+CLOSE_UP_SHARE = 0.45
 LESION_FREE_SHARE = 0.04
-MAX_ZOOM = 3.5
+MAX_ZOOM = 4.0
+# Views are drawn at this side and then reduced by averaging, as a photo is.
+CANVAS = 192
 
 
 def random_view(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike]:
     """Return a square 8-bit RGB picture and its mask, whose edge is soft between 0 and 255."""
     if rng.random() < LESION_FREE_SHARE:
-        image, mask = lesion_free(case, side, rng), np.zeros((side, side), np.uint8)
+        image, mask = lesion_free(case, CANVAS, rng), np.zeros((CANVAS, CANVAS), np.uint8)
     else:
-        image, mask = reframe(case, side, rng)
+        image, mask = reframe(case, CANVAS, rng)
     for share, draw in ((0.12, draw_hair), (0.08, draw_ruler), (0.08, draw_bubbles)):
         if rng.random() < share:
             image = cv2.addWeighted(image, 0.25, draw(image.copy(), rng), 0.75, 0)
@@ -26,6 +28,7 @@ def random_view(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike
     image = recolour(image, rng)
     if rng.random() < 0.12:
         image, mask = darken_corners(image, mask, rng)
+    image, mask = (cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA) for plane in (image, mask))
     return retexture(image, rng), mask
 
 
@@ -85,11 +88,11 @@ def retexture(image: MatLike, rng: Generator) -> MatLike:
     choice = rng.random()
     if choice < 0.4:
         sharpening = rng.uniform(-1, 1.2)
-        blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.6, 1.4))
+        blurred = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.5, 1.1))
         image = cv2.addWeighted(image, 1 + sharpening, blurred, -sharpening, 0)
     if 0.3 < choice < 0.55:
         grain = rng.standard_normal((*image.shape[:2], rng.choice([1, 3])), np.float32)
-        image = np.clip(image + grain * rng.uniform(1, 6) + 0.5, 0, 255).astype(np.uint8)
+        image = np.clip(image + grain * rng.uniform(0.5, 4) + 0.5, 0, 255).astype(np.uint8)
     return image
 
 

@@ -1,12 +1,12 @@
-"""The network: a ConvNeXt encoder and a light top-down decoder."""
+"""The network: an EdgeNeXt encoder and a light top-down decoder."""
 
 import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-SIDE = 192
-DECODER_WIDTHS = (32, 64, 96, 96)
+SIDE = 128
+DECODER_WIDTHS = (24, 48, 80, 96)
 
 
 class LesionNetwork(nn.Module):
@@ -17,12 +17,11 @@ class LesionNetwork(nn.Module):
 
     def __init__(self, backbone: str, *, pretrained: bool) -> None:
         super().__init__()
-        self.encoder = timm.create_model(backbone, pretrained=pretrained, features_only=True, drop_path_rate=0.1)
-        # The last block holds a quarter of the weights; without it the file fits in 15 MB.
-        del self.encoder.stages_3.blocks[-1]
-        # On a CPU the gradients of the 7×7 depthwise filters cost a quarter of each step.
-        for name, parameter in self.encoder.named_parameters():
-            parameter.requires_grad_("conv_dw" not in name)
+        self.encoder = timm.create_model(backbone, pretrained=pretrained, features_only=True, drop_path_rate=0.05)
+        # On a CPU the gradients of the first stage and of the depthwise filters are dear for so few weights.
+        for name, part in self.encoder.named_modules():
+            if name.startswith(("stem", "stages_0")) or getattr(part, "groups", 1) > 1:
+                part.requires_grad_(False)
         channels = self.encoder.feature_info.channels()
         self.register_buffer("mean", torch.tensor([123.7, 116.3, 103.5]).view(1, 3, 1, 1))
         self.register_buffer("spread", torch.tensor([58.4, 57.1, 57.4]).view(1, 3, 1, 1))

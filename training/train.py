@@ -1,7 +1,6 @@
 """Train the network: `python -m training.train ISIC_FOLDER CHECKPOINT`. Run again to resume."""
 
 import argparse
-import math
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -21,16 +20,21 @@ from training.model import SIDE, LesionNetwork
 
 # Cases from this one on are photographed and outlined more like later ISIC collections.
 FIRST_RECENT_CASE = "ISIC_0012000"
+# The first epochs see smaller pictures, which cost little more than half as much.
+SMALL_SIDE = 96
+AVERAGED_EPOCHS = 3
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The settings that decide the weights."""
 
-    backbone: str = "convnext_pico.d1_in1k"
-    epochs: int = 60
+    backbone: str = "edgenext_small.usi_in1k"
+    epochs: int = 50
+    small_epochs: int = 28
+    steady_epochs: int = 20
     batch: int = 16
-    encoder_rate: float = 2.5e-4
+    encoder_rate: float = 4e-4
     decoder_rate: float = 2e-3
     weight_decay: float = 0.05
     recent_weight: float = 2.0
@@ -39,14 +43,16 @@ class Recipe:
 
 def train(cases: Sequence[Case], held_out: Sequence[Case], recipe: Recipe, checkpoint: Path) -> None:
     """Train to the recipe's last epoch, saving after each; an earlier save is continued."""
+    torch.set_flush_denormal(True)  # Arithmetic on vanishing gradients is slow on a CPU.
     torch.manual_seed(recipe.seed)
     model = LesionNetwork(recipe.backbone, pretrained=not checkpoint.exists())
     model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     steps = len(cases) // recipe.batch
-    decay = 1 - min(1, 10 / (steps * recipe.epochs))
-    average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(decay), use_buffers=True)
+    average = AveragedModel(
+        model, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / (AVERAGED_EPOCHS * steps)), use_buffers=True
+    )
     optimiser = _optimiser(model, recipe)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: rate_factor(step, steps * recipe.epochs))
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: rate_factor((step + 1) / steps, recipe))
     parts = {"model": model, "average": average, "optimiser": optimiser, "schedule": schedule}
     identity = {"recipe": asdict(recipe), "cases": [case.name for case in cases]}
     done = 0
@@ -63,12 +69,11 @@ def train(cases: Sequence[Case], held_out: Sequence[Case], recipe: Recipe, check
         # Seeding each epoch makes a resumed run equal to an unbroken one.
         rng = np.random.default_rng([recipe.seed, epoch])
         torch.manual_seed(int(rng.integers(2**31)))
+        side = SMALL_SIDE if epoch <= recipe.small_epochs else SIDE
         started, total = time.monotonic(), 0.0
         for batch in rng.choice(len(cases), (steps, recipe.batch), p=odds / odds.sum()):
-            images, masks = _tensors([random_view(cases[index], SIDE, rng) for index in batch])
-            with torch.autocast("cpu", torch.bfloat16):
-                logits = model(images)
-            loss = outline_loss(logits.float(), functional.avg_pool2d(masks, 2))
+            images, masks = _tensors([random_view(cases[index], side, rng) for index in batch])
+            loss = outline_loss(model(images), functional.avg_pool2d(masks, 2))
             optimiser.zero_grad()
             loss.backward()
             nn.utils.clip_grad_norm_(model.parameters(), 1.0)
@@ -87,9 +92,9 @@ def train(cases: Sequence[Case], held_out: Sequence[Case], recipe: Recipe, check
         )
 
 
-def rate_factor(step: int, steps: int) -> float:
-    """Warm up over the first 3% of the steps, then fall along a cosine."""
-    return min(1, (step + 1) / (0.03 * steps)) * (0.51 + 0.49 * math.cos(math.pi * step / steps))
+def rate_factor(epoch: float, recipe: Recipe) -> float:
+    """Rise over the first epoch, hold until `steady_epochs`, then fall in a straight line to nothing."""
+    return min(epoch, 1, (recipe.epochs - epoch) / (recipe.epochs - recipe.steady_epochs))
 
 
 def outline_loss(logits: Tensor, masks: Tensor) -> Tensor:
@@ -129,9 +134,7 @@ def _mean_jaccard(model: nn.Module, cases: Sequence[Case]) -> float:
                 for case in cases[start : start + 10]
             ]
         )
-        with torch.autocast("cpu", torch.bfloat16):
-            logits = model(images)
-        found = functional.interpolate(logits.float(), masks.shape[2:], mode="bilinear") > 0
+        found = functional.interpolate(model(images), masks.shape[2:], mode="bilinear") > 0
         truth = masks > 0.5
         scores.append((found & truth).sum((1, 2, 3)) / (found | truth).sum((1, 2, 3)))
     return float(torch.cat(scores).mean())

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 WEIGHTS = Path(__file__).with_name("weights") / "network.onnx"
 TRAINING_CASES = WEIGHTS.with_name("network-cases.txt")
 
-SIDE = 192
+SIDE = 128
 """The network takes a square of this side; a photo of any shape is squeezed into it."""
 
 WORKING_SHAPE = (192, 256)
