@@ -6,6 +6,7 @@ admin.site.site_header = admin.site.site_title = "lesionweb"
 urlpatterns = [
     path("accounts/", include("lesionweb.accounts.urls")),
     path("admin/", admin.site.urls),
+    path("api/", include("lesionweb.api.urls")),
     path("", include("lesionweb.datasets.urls")),
     path("", include("lesionweb.datasets.importing.urls")),
     path("", include("lesionweb.evaluation.urls")),

@@ -1,7 +1,13 @@
-"""A small synthetic lab in a real installation, and ways to compare two installations from outside."""
+"""A small synthetic lab in a real installation, and ways to look at installations from outside."""
 
 import json
 import re
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+
+import psycopg
 
 from tests.installation import PASSWORD
 
@@ -46,3 +52,21 @@ def rows_of(installation):
 def stored_files_of(installation):
     root = installation.folder / "files"
     return {str(path.relative_to(root)): path.read_bytes() for path in sorted(root.glob("*/*/*"))}
+
+
+def query(installation, sql):
+    url = installation.environment.get("DATABASE_URL")
+    with closing(psycopg.connect(url) if url else sqlite3.connect(installation.folder / "db.sqlite3", 30)) as database:
+        return database.execute(sql).fetchall()
+
+
+def children(pid):
+    return [int(line) for line in subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()]
+
+
+def until(condition, seconds=300, pause=0.1):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(pause)
+    return found

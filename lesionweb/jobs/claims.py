@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache
+from pathlib import Path
 from typing import TypeVar
 
 from django.db import DatabaseError, connection, transaction
@@ -43,6 +44,11 @@ def living_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gte=Now() - SILENCE)
 
 
+def hold_up(problem: str) -> str:
+    """Say why unfinished work is not going on: its own `problem`, or the want of a worker."""
+    return problem or ("" if living_workers().exists() else "No worker is running")
+
+
 def release_dead_workers() -> None:
     """Free the claims of workers that have gone silent, or whose process on this machine has ended."""
     here = Worker.objects.filter(host=socket.gethostname()).values_list("pk", "pid")
@@ -67,6 +73,8 @@ def _exists(pid: int) -> bool:
             os.kill(pid, 0)
     except ProcessLookupError:
         return False
+    with suppress(OSError):  # In a container, a killed process may linger for want of an init to collect it.
+        return Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[0] != b"Z"
     return True
 
 

@@ -4,7 +4,8 @@ from django.utils import timezone
 SUSPECT_TRIES = 3
 """From this try on, the work itself may be what stops workers, and a job isolates it if it can."""
 
-MAX_TRIES = 3
+MAX_TRIES = 25
+"""Every restart costs the work in hand a try, so a job gives up only long after it first suspects."""
 
 
 class Worker(models.Model):

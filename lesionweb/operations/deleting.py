@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 from lesionweb.accounts.models import User
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.models import Dataset, Reference
+from lesionweb.datasets.models import Dataset, ImportItem, Part, Reference
 from lesionweb.evaluation.models import Prediction
 from lesionweb.evaluation.runs import cancel_run
 from lesionweb.jobs.claims import claim
@@ -16,7 +16,7 @@ from lesionweb.jobs.queue import wake_workers
 from lesionweb.operations.models import Deletion
 from segmentation.errors import InputError
 
-CASES_AT_ONCE = 100
+ROWS_AT_ONCE = 100
 TURN_SECONDS = 1.5
 
 
@@ -40,6 +40,7 @@ def delete_dataset(*, dataset: Dataset, typed_name: str, by: User | None) -> boo
             record(by, dataset, "deleted", f"the dataset, with {counts}")
             Dataset.objects.filter(pk=dataset.pk).update(name=f"{Truncator(dataset.name).chars(180)} (being deleted)")
         dataset.memberships.all().delete()
+        dataset.imports.update(stopped=True, worker=None)
         for run in dataset.runs.filter(ended_at=None):
             cancel_run(run)
     complete = _delete_some(dataset)
@@ -59,12 +60,22 @@ def work() -> bool:
 
 def _delete_some(dataset: Dataset) -> bool:
     deadline = time.monotonic() + TURN_SECONDS
-    while dataset.cases.exists():
-        delete_with_files(dataset.cases.all()[:CASES_AT_ONCE])
-        if time.monotonic() > deadline:
+    while time.monotonic() < deadline:
+        with transaction.atomic():
+            # The request that began it and a worker may both be here.
+            if not Deletion.objects.select_for_update().filter(dataset=dataset.pk).exists() or _delete_batch(dataset):
+                return True
+    return False
+
+
+def _delete_batch(dataset: Dataset) -> bool:
+    """Delete a few of the rows that may be many or, once those are gone, all the rest. Say whether it was that."""
+    imported = (model.objects.filter(intake__dataset=dataset) for model in (Part, ImportItem))
+    for rows in (dataset.cases.all(), *imported):
+        if rows.exists():
+            delete_with_files(rows[:ROWS_AT_ONCE])
             return False
-    with transaction.atomic():
-        dataset.runs.all().delete()
-        dataset.configurations.filter(slots=None).delete()  # Settings that other datasets' runs used must stay.
-        delete_with_files(Dataset.objects.filter(pk=dataset.pk))
+    dataset.runs.all().delete()
+    dataset.configurations.filter(slots=None).delete()  # Settings that other datasets' runs used must stay.
+    delete_with_files(Dataset.objects.filter(pk=dataset.pk))
     return True

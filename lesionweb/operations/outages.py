@@ -2,7 +2,9 @@
 
 import errno
 import logging
+import shutil
 
+from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -16,6 +18,8 @@ logger = logging.getLogger(__name__)
 
 def is_full_disk(error: Exception) -> bool:
     if isinstance(error, OperationalError):
+        if "disk I/O error" in str(error):  # All that SQLite says when it has no room for its index of the log.
+            return shutil.disk_usage(settings.DATA).free < 2**20
         return "disk is full" in str(error) or "No space left" in str(error)  # SQLite's words, and PostgreSQL's.
     return isinstance(error, OSError) and error.errno in {errno.ENOSPC, errno.EDQUOT}
 

@@ -1,0 +1,95 @@
+import json
+from pathlib import PurePosixPath
+from typing import Any, Literal
+
+from django.http import HttpResponseBase
+from ninja import Field, File, Form, Router, Schema, UploadedFile
+
+from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.responses import download
+from lesionweb.evaluation.turns import a_turn
+from segmentation.errors import InputError
+from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
+from segmentation.metrics.table import METRICS
+
+router = Router(tags=["Methods"])
+
+
+class Method(Schema):
+    key: str
+    label: str
+    description: str
+    version: str
+    defaults: dict[str, Any]
+    parameters: dict[str, Any] = Field(description="A JSON Schema for each parameter.")
+
+
+class Metric(Schema):
+    key: str
+    label: str
+    definition: str
+    unit: str
+    higher_is_better: bool
+
+
+class Segmenting(Schema):
+    method: str = DEFAULT_METHOD
+    params: str = Field("{}", description="A JSON object of changes to the method's defaults.")
+    format: Literal["png", "json"] = "png"
+
+
+class Outline(Schema):
+    width: int
+    height: int
+    area: int = Field(description="In pixels; 0 if no lesion was found.")
+    confidence: float | None = Field(description="The Jaccard that the method expects of itself, if it can tell.")
+    outline: list[list[float]] = Field(description="Rings of x, y, x, y…, as fractions of the width and height.")
+
+
+@router.get("/methods", response=list[Method])
+def list_methods(request: UserRequest) -> list[Method]:
+    return [
+        Method(
+            key=key,
+            label=method.label,
+            description=method.description,
+            version=method.version,
+            defaults=method.defaults.model_dump(mode="json"),
+            parameters=method.defaults.model_json_schema()["properties"],
+        )
+        for key in method_keys()
+        for method in [get_method(key)]
+    ]
+
+
+@router.get("/metrics", response=list[Metric])
+def list_metrics(request: UserRequest) -> object:
+    return list(METRICS.values())
+
+
+@router.post("/segment", response=Outline)
+def segment_photo(
+    request: UserRequest, photo: File[UploadedFile], asked: Form[Segmenting]
+) -> HttpResponseBase | Outline:
+    """Answer with the mask as a PNG, lesion white, at the photo's size, or with its outline. Nothing is stored."""
+    from segmentation.io.masks import encode_mask
+    from segmentation.io.pictures import read_photo
+    from segmentation.outlines import trace
+    from segmentation.segmenting import apply_method
+
+    method = get_method(asked.method)
+    params = method.params(_json_object(asked.params))
+    with a_turn():
+        found = apply_method(read_photo(photo), method, params)
+        if asked.format == "png":
+            name = f"{PurePosixPath(photo.name or 'photo').stem}_segmentation.png"
+            return download(encode_mask(found.mask), name, "image/png")
+        (height, width), area = found.mask.shape, int(found.mask.sum())
+        return Outline(width=width, height=height, area=area, confidence=found.confidence, outline=trace(found.mask))
+
+
+def _json_object(text: str) -> dict[str, object]:
+    try:
+        return {**json.loads(text or "{}")}
+    except (ValueError, TypeError):
+        raise InputError('params is a JSON object, such as {"clusters": 3}.') from None

@@ -1,0 +1,10 @@
+RULES = {
+    "operations:members": ("POST", "owner"),
+    "operations:activity": ("GET", "owner"),
+    "operations:delete_dataset": ("POST", "owner"),
+    "operations:people": ("POST", "admin"),
+    "operations:password_link": ("POST", "admin"),
+    "operations:change_person": ("POST", "admin"),
+    "operations:site_activity": ("GET", "admin"),
+    "operations:healthz": ("GET", "anyone"),
+}
