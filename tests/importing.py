@@ -2,6 +2,8 @@
 
 from io import BytesIO
 
+from django.conf import settings
+
 from lesionweb.datasets.importing.parts import add_file
 from lesionweb.datasets.importing.services import answer_question, begin_import, start_import
 from lesionweb.datasets.importing.summary import Summary
@@ -41,3 +43,7 @@ def answer(intake, **answers):
 
 def outcomes(intake):
     return dict(intake.items.values_list("path", "state"))
+
+
+def stored_files():
+    return {path for path in settings.MEDIA_ROOT.rglob("*/*/*") if path.is_file()}

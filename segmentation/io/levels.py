@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
-from segmentation.io.questions import DEFAULT_THRESHOLD, Question, Reading
+from segmentation.io.questions import DEFAULT_THRESHOLD, Reading, question_labels
 
 MOST_LABELS = 12
 """With more values than this a picture has soft edges or continuous tones, not only labels."""
@@ -167,7 +167,7 @@ def _colours(pixels: NDArray[np.uint8], share: float = 0) -> list[int]:
 def _several(labels: list[str]) -> InputError:
     if len(labels) < 2:
         return InputError("The picture has many colours like a photo, so it is not a mask.")
-    return Question("labels", f"The mask has several labels ({', '.join(labels)}). Which are lesion?", tuple(labels))
+    return question_labels(labels)
 
 
 def _chosen_labels(values: NDArray[Any], answer: str) -> Mask | None:

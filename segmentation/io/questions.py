@@ -29,6 +29,10 @@ class Question(InputError):
         return Question, (self.topic, str(self), self.options)
 
 
+def question_labels(labels: list[str]) -> Question:
+    return Question("labels", f"The mask has several labels ({', '.join(labels)}). Which are lesion?", tuple(labels))
+
+
 @dataclass(frozen=True)
 class Reading:
     """The user's answers on how to read masks. An empty field has not been answered."""

@@ -15,8 +15,12 @@ def set_path(path: str) -> list[str]:
     """Return what is left of a mask's path without its case's name: the folders, and then any suffix."""
     name = parse_name(path)
     *folders, file = path.split("/")
-    own = re.compile(rf"(?<![^\W_]){re.escape(mask_stems(name.stem)[-1])}(?!\d)", re.IGNORECASE)
-    rests = (own.sub("", part, count=1).strip(" _.-") for part in (*folders, file.rpartition(".")[0]))
+    case, file = mask_stems(name.stem)[-1], file.rpartition(".")[0]
+    own = re.escape(case) + (r"(?!\d)" if case[-1:].isdigit() else r"(?![^\W_])")
+    suffix, named = re.subn(rf"(?<![^\W_]){own}", "", file, count=1, flags=re.IGNORECASE)
+    if not (named and case.isdigit()):  # A case may have a folder of its own, but `2/2.png` is likelier of seed 2.
+        folders = [re.sub(f"^{own}", "", folder, flags=re.IGNORECASE) for folder in folders]
+    rests = (part.strip(" _.-") for part in (*folders, suffix))
     return [rest for rest in rests if rest and not split_named(rest) and rest.lower() != name.category]
 
 

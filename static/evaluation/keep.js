@@ -7,7 +7,8 @@ import { upload } from "../upload/send.js";
 /** Make the dataset, and choose it in the menu, so that a second attempt does not make another. */
 async function create(form) {
   const headers = { "X-CSRFToken": document.body.dataset.csrf };
-  const response = await fetch(form.dataset.create, { method: "POST", body: new FormData(form), headers });
+  const url = form.getAttribute("data-create"); // The field called "dataset" hides form.dataset.
+  const response = await fetch(url, { method: "POST", body: new FormData(form), headers });
   if (!response.ok) throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
   const { pathname, search } = new URL(response.url);
   if (search) throw new Error("You have been logged out. Log in again in another tab, then retry.");

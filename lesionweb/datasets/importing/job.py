@@ -91,9 +91,8 @@ def _steps(intake: Import) -> Steps:
     owners = intake.dataset.imports.filter(Q(pk=intake.pk) | Q(stage=Stage.DONE), method="")
     pending = ImportItem.objects.filter(state=State.PENDING)
     for owner in owners.filter(pk__in=pending.values("intake")).order_by("pk"):
-        items = pending.filter(intake=owner).order_by("pk")
-        yield from pair_masks(intake, items.filter(role=ImportItem.Role.MASK), finder)
-        yield from apply_tables(intake, items.filter(role=ImportItem.Role.TABLE), finder)
+        yield from pair_masks(intake, owner, finder)
+        yield from apply_tables(intake, pending.filter(intake=owner, role=ImportItem.Role.TABLE).order_by("pk"), finder)
     finish(intake)
 
 

@@ -18,7 +18,7 @@ from lesionweb.datasets.importing.steps import (
     timed_batches,
 )
 from lesionweb.datasets.models import Case, Import, ImportItem, Reference
-from lesionweb.datasets.raters import compare_raters
+from lesionweb.datasets.raters import MAJORITY, compare_raters
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
 from segmentation.io.masks import align_mask, read_mask
@@ -27,15 +27,28 @@ from segmentation.io.questions import Question
 from segmentation.io.sets import set_label
 from segmentation.outlines import trace
 
+LIKE_OUTPUT = r"(^|[^a-z])(pred(s|icted|ictions?)?|outputs?|probs?|results?)([^a-z]|$)"
 
-def pair_masks(intake: Import, masks: QuerySet[ImportItem], finder: CaseFinder) -> Steps:
+
+def pair_masks(intake: Import, owner: Import, finder: CaseFinder) -> Steps:
+    """Place the masks that `owner` brought, as part of the work on `intake`."""
+    masks = owner.items.filter(role=ImportItem.Role.MASK).order_by("pk")
+    # A name that was given for the second masks is the first masks' too only if they are all of one set.
+    one_set = "name" in owner.answers and len(set(map(set_label, masks.values_list("path", flat=True)))) == 1
+    pending = masks.filter(state=State.PENDING)
+    # Those named like a model's output go last, so that a true mask beside one becomes the reference.
+    for some in (pending.exclude(path__iregex=LIKE_OUTPUT), pending):
+        yield from _pair(intake, some, finder, one_set)
+
+
+def _pair(intake: Import, masks: QuerySet[ImportItem], finder: CaseFinder, one_set: bool) -> Steps:
     while items := list(masks[:BATCH_SIZE]):
         found = _find_cases(items, finder)
         references = Prefetch("references", Reference.objects.defer("outline").order_by("pk"))
         cases = Case.objects.prefetch_related(references).in_bulk({item.case_id for item in found})
         first = {item.case_id: item for item in reversed(found)}  # A case's next mask must see what this one did.
         ready = (item for item in items if item.state != State.PENDING or first[item.case_id] is item)
-        for batch in timed_batches((item, _place(item, cases, finder)) for item in ready):
+        for batch in timed_batches((item, _place(item, cases, finder, one_set)) for item in ready):
             with saving(intake):
                 _store(intake, batch, cases)
             yield
@@ -61,7 +74,7 @@ def aligned_mask(item: ImportItem, case: Case, finder: CaseFinder, *, predicted:
     return align_mask(mask, (case.height, case.width), orientation, reading.drawn_on, stretch=predicted)
 
 
-def _place(item: ImportItem, cases: dict[int, Case], finder: CaseFinder) -> Reference | None:
+def _place(item: ImportItem, cases: dict[int, Case], finder: CaseFinder, one_set: bool) -> Reference | None:
     """Decide what becomes of a mask, and return its reference, unsaved, if it is to be one."""
     if item.case_id is None:
         return None
@@ -71,7 +84,7 @@ def _place(item: ImportItem, cases: dict[int, Case], finder: CaseFinder) -> Refe
         item.state = State.IMPORTED
         return None
     try:
-        return _new_reference(item, case, aligned_mask(item, case, finder))
+        return _new_reference(item, case, aligned_mask(item, case, finder), _rater(item, case, one_set))
     except InputError as error:
         set_aside(item, error)
         if item.topic == "second_mask":
@@ -79,14 +92,21 @@ def _place(item: ImportItem, cases: dict[int, Case], finder: CaseFinder) -> Refe
         return None
 
 
-def _new_reference(item: ImportItem, case: Case, mask: Mask) -> Reference | None:
+def _rater(item: ImportItem, case: Case, one_set: bool) -> str:
+    if item.answers.get("second_mask") != "rater":
+        return ""
+    if name := item.answers.get("name"):
+        return str(name) if case.reference_id or one_set else ""
+    label = set_label(item.path)
+    return f"{label} (imported)" if label.casefold() == MAJORITY else label
+
+
+def _new_reference(item: ImportItem, case: Case, mask: Mask, rater: str) -> Reference | None:
     choice, earlier = item.answers.get("second_mask"), list(case.references.all())
-    named = item.answers.get("name", "") if choice == "rater" else ""
-    if twin := _twin(mask, [each for each in earlier if not named or each.rater == named]):
+    if twin := _twin(mask, _perhaps_the_same(item, case, rater) if rater else earlier):
         item.state, item.reference_id, item.outline = State.UNCHANGED, twin.pk, twin.outline
         if choice != "replace" or twin.pk == case.reference_id:
             return None
-    rater = named
     if case.reference_id:
         item.outline = trace(mask)
         if choice is None:
@@ -95,15 +115,20 @@ def _new_reference(item: ImportItem, case: Case, mask: Mask) -> Reference | None
             item.state, item.reason = State.PASSED, "The case already has another mask, which was kept."
         if choice in ("skip", "prediction"):
             return None
-        if choice == "rater":
-            rater = named or set_label(item.path)
-            if case.import_items.filter(intake=item.intake_id, reference__rater=rater).exists():
-                raise InputError(f"Another mask of this case came from the same rater, {rater}.")
+        if rater and case.import_items.filter(intake=item.intake_id, reference__rater=rater).exists():
+            raise InputError(f"Another mask of this case came from the same rater, {rater}.")
     reference = Reference.from_mask(mask, case=case, origin=Reference.Origin.IMPORTED, rater=rater)
     if choice == "replace":
         reference.parent_id = case.reference_id
     item.state, item.outline = State.PENDING if earlier else State.IMPORTED, reference.outline
     return reference
+
+
+def _perhaps_the_same(item: ImportItem, case: Case, rater: str) -> list[Reference]:
+    """Two raters may draw alike, so a rater's mask repeats only their own, or one from the same folder."""
+    sources = case.import_items.exclude(reference=None).values_list("reference", "path")
+    same_set = {pk for pk, path in sources if set_label(path) == set_label(item.path)}
+    return [each for each in case.references.all() if each.rater == rater or each.pk in same_set]
 
 
 def _twin(mask: Mask, references: list[Reference]) -> Reference | None:

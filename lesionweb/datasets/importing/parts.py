@@ -96,8 +96,7 @@ class UploadedFiles:
 
     def __init__(self, intake: Import) -> None:
         self.intake = intake
-        self.failure: Exception | None = None
-        """Why the storage could not be read. That is not the fault of the file at hand."""
+        self._failure: Exception | None = None
         self._name, self._data = "", b""
 
     def entries(self, stack: ExitStack) -> Iterator[Entry]:
@@ -107,13 +106,18 @@ class UploadedFiles:
             else:
                 yield from expand_file(path, parts[0].size, partial(self._open, parts), stack)
 
+    def raise_failure(self) -> None:
+        """Readers blame any error on the file at hand. Call this before believing them."""
+        if self._failure:
+            raise OSError(f"The upload cannot be read back: {self._failure}")
+
     def stored(self, name: str) -> bytes:
         if name != self._name:
             try:
                 with default_storage.open(name) as file:
                     self._name, self._data = name, file.read()
             except Exception as error:
-                self.failure = error
+                self._failure = error
                 raise
         return self._data
 

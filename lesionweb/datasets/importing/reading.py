@@ -1,16 +1,20 @@
 """The first stage: read each file once, find out what it is, and store it as an item."""
 
 import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from io import BytesIO
+from itertools import chain
 
 from lesionweb.datasets.cases import store_photo
 from lesionweb.datasets.deletion import batches, delete_with_files
 from lesionweb.datasets.files import store
 from lesionweb.datasets.importing.answers import reading_of
+from lesionweb.datasets.importing.exports import Task, split_exports
 from lesionweb.datasets.importing.parts import UploadedFiles
+from lesionweb.datasets.importing.sets import questions_about_sets
 from lesionweb.datasets.importing.steps import (
     BATCH_SIZE,
     State,
@@ -25,18 +29,14 @@ from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES
 from segmentation.errors import InputError
 from segmentation.io.entries import Entry, open_entries
 from segmentation.io.limits import Limits
-from segmentation.io.masks import check_start, looks_inverted, question_inverted, read_mask
+from segmentation.io.masks import check_start, looks_inverted, read_mask
 from segmentation.io.names import Name, parse_name
 from segmentation.io.pictures import read_picture
 from segmentation.io.questions import Question
-from segmentation.io.sets import set_path
 from segmentation.io.tables import NotATable, read_table
 from segmentation.photo import BASE_SIDE
 
 Role = ImportItem.Role
-
-SMALLEST_SET = 5
-"""Folders with fewer masks than this, as where each case has its own, are judged together."""
 
 
 def read_files(intake: Import) -> Steps:
@@ -44,30 +44,37 @@ def read_files(intake: Import) -> Steps:
         uploaded = UploadedFiles(intake)
         entries = list(stack.enter_context(open_entries(intake.paths)) if intake.paths else uploaded.entries(stack))
         Import.objects.filter(pk=intake.pk).update(total_count=len(entries))
-        items = (_read(intake, entry) for entry in _unread(intake, entries))
+        try:
+            tasks, entries = split_exports(intake, entries)
+        finally:
+            uploaded.raise_failure()
+        items = _do_what_is_left(intake, chain(tasks, ((each.path, partial(_read, intake, each)) for each in entries)))
         # After a few crashes each file is saved alone, so that one which kills the process can be told from the rest.
-        for batch in timed_batches(items, 1 if intake.tries >= SUSPECT_TRIES else BATCH_SIZE):
-            if uploaded.failure:
-                raise OSError(f"The upload cannot be read back: {uploaded.failure}")
+        for some in timed_batches(items, 1 if intake.tries >= SUSPECT_TRIES else BATCH_SIZE):
+            uploaded.raise_failure()
+            batch = list(chain.from_iterable(some))
             with saving(intake):
                 _supersede(intake, batch)
                 ImportItem.objects.bulk_create(batch)
             yield
-    inverted = list(_inverted_sets(intake))
+    questions = list(questions_about_sets(intake))
     with saving(intake, stage=Import.Stage.PAIRING if intake.method else Import.Stage.NAMING):
-        for question, group, ids in inverted:
-            for some in batches(ids, 5000):
-                asked = ImportItem.objects.filter(pk__in=some)
+        for question, group, ids in questions:
+            for share in batches(ids, 5000):
+                asked = ImportItem.objects.filter(pk__in=share)
                 asked.update(state=State.ASKING, topic=question.topic, reason=str(question), group=group[-200:])
         delete_with_files(intake.parts.all())
 
 
-def _unread(intake: Import, entries: list[Entry]) -> Iterator[Entry]:
+def _do_what_is_left(intake: Import, tasks: Iterable[Task]) -> Iterator[list[ImportItem]]:
     done = Counter(intake.items.values_list("path", flat=True).iterator())  # An archive may hold a path twice.
-    for entry in entries:
-        done[entry.path] -= 1
-        if done[entry.path] < 0:
-            yield entry
+    for path, task in tasks:
+        done[path] -= 1
+        if done[path] < 0 and intake.tries > MAX_TRIES:
+            reason = f"Reading it stopped the worker {MAX_TRIES} times."
+            yield [ImportItem(intake=intake, path=path, state=State.REFUSED, reason=reason)]
+        elif done[path] < 0:
+            yield task()
 
 
 def _supersede(intake: Import, batch: list[ImportItem]) -> None:
@@ -81,27 +88,11 @@ def _supersede(intake: Import, batch: list[ImportItem]) -> None:
     save_outcomes(earlier)
 
 
-def _inverted_sets(intake: Import) -> Iterator[tuple[Question, str, list[int]]]:
-    if intake.answers.get("lesion"):
-        return
-    folders, sets = defaultdict(list), defaultdict(list)
-    masks = intake.items.filter(role=Role.MASK, state=State.PENDING)
-    for pk, path, inverted in masks.values_list("pk", "path", "inverted").iterator():
-        folders[parse_name(path).split, *set_path(path)].append((pk, inverted))
-    for folder, members in folders.items():
-        sets["/".join(filter(None, folder)) if len(members) >= SMALLEST_SET else ""] += members
-    for group, members in sets.items():
-        if question := question_inverted(sum(inverted for _, inverted in members), len(members)):
-            yield question, group, [pk for pk, _ in members]
-
-
-def _read(intake: Import, entry: Entry) -> ImportItem:
+def _read(intake: Import, entry: Entry) -> list[ImportItem]:
     item, name = ImportItem(intake=intake, path=entry.path, answers=intake.answers), parse_name(entry.path)
     try:
         if entry.problem:
             raise InputError(entry.problem)
-        if intake.tries > MAX_TRIES:
-            raise InputError(f"Reading it stopped the worker {MAX_TRIES} times.")
         if name.kind == "other" or (name.kind == "table" and intake.method):
             item.state, item.reason = State.PASSED, name.reason or "A table, not a prediction."
         elif name.kind == "table":
@@ -110,7 +101,7 @@ def _read(intake: Import, entry: Entry) -> ImportItem:
             _take_picture(entry, item, name)
     except InputError as error:
         set_aside(item, error)
-    return item
+    return [item]
 
 
 def _take_table(entry: Entry, item: ImportItem) -> None:

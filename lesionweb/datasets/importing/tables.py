@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from lesionweb.datasets.deletion import batches
+from lesionweb.datasets.filters import attribute_key
 from lesionweb.datasets.importing.finding import CaseFinder
 from lesionweb.datasets.importing.steps import BATCH_SIZE, State, Steps, content_of, save_outcomes, saving, set_aside
 from lesionweb.datasets.models import Case, Import, ImportItem
@@ -56,6 +57,7 @@ def _apply(intake: Import, item: ImportItem, finder: CaseFinder) -> None:
 
 
 def _merged(held: dict[str, str], given: dict[str, str]) -> dict[str, str]:
+    given = {attribute_key(key): value for key, value in given.items()}
     if "diagnosis" in held and given.get("diagnosis", held["diagnosis"]) != held["diagnosis"]:
         held = {key: value for key, value in held.items() if key != "class"}  # It went with the old diagnosis.
     return held | given

@@ -43,11 +43,13 @@ def _steps(intake: Import) -> Steps:
         )
     )
     latest = intake.dataset.imports.filter(method=intake.method).exclude(digest="").order_by("version").last()
-    repeated = latest if latest and latest.digest == digest and not intake.version else None
+    if latest and latest.digest == digest and not intake.version:
+        with saving(intake, digest=digest, version=latest.version):
+            pass  # The newest version holds these very predictions, so it stands for this import too.
     seeds = sorted({place[1] for place in plan.values() if isinstance(place, tuple)})
     configurations: dict[str, Configuration] = {}
     for ids in batches(list(masks.filter(state=State.PENDING).values_list("pk", flat=True)), BATCH_SIZE):
-        configurations = configurations or ({} if repeated else _configurations(intake, seeds))
+        configurations = configurations or ({} if intake.digest else _configurations(intake, seeds))
         cases = Case.objects.in_bulk({place[0] for pk in ids if isinstance(place := plan[pk], tuple)})
         items = ImportItem.objects.filter(pk__in=ids).order_by("pk")
         for batch in timed_batches((item, _place(item, plan, cases, finder, configurations)) for item in items):
@@ -56,7 +58,7 @@ def _steps(intake: Import) -> Steps:
                 save_outcomes(item for item, _ in batch)
             yield
     if not masks.filter(state__in=[State.PENDING, State.ASKING]).exists():
-        with saving(intake, digest=digest, version=repeated.version if repeated else intake.version):
+        with saving(intake, digest=digest):
             _of(intake).update(ready=True)
     finish(intake)
 

@@ -1,0 +1,24 @@
+import pytest
+
+from segmentation.io.sets import find_replicates, set_label
+
+
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [
+        ("study.zip/masks_ann/a.png", "study.zip/masks_ann"),
+        ("ISIC_0000001_expert.png", "expert"),
+        ("IMD002/IMD002_lesion/IMD002_lesion.bmp", "lesion"),
+        ("test/case7/mask.png", "mask"),
+        ("7.png", "masks"),
+    ],
+)
+def test_set_is_named_by_what_its_files_share(path, label):
+    assert set_label(path) == label
+
+
+@pytest.mark.parametrize("folder", ["{}", "seed_{}", "unet-{}"])
+def test_numbered_cases_are_not_confused_with_numbered_seeds(folder):
+    pairs = [(seed, case) for seed in (1, 2) for case in (1, 2, 12)]
+    paths = [f"out/{folder.format(seed)}/{case}.png" for seed, case in pairs]
+    assert find_replicates(paths, [case for _, case in pairs]) == [folder.format(seed) for seed, _ in pairs]
