@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from django.db.models import TextField
@@ -114,9 +114,9 @@ def scores_of(run: Run) -> RunScores:
 
 @lru_cache(maxsize=4)
 def _load(run: Run, key: str) -> RunScores:
-    cases = list(
-        run.cases.filter(done=True).order_by("pk").values_list("pk", "case", "attributes", "reference__derived_from")
-    )
+    # JSON is fetched as text and parsed here, several times faster than its field would.
+    finished, parse_once = run.cases.filter(done=True).order_by("pk"), cache(from_json)
+    cases = list(finished.values_list("pk", "case", Cast("attributes", TextField()), "reference__derived_from"))
     column_of = {case[0]: column for column, case in enumerate(cases)}
     row_of = {configuration.pk: row for row, configuration in enumerate(run.configurations)}
     shape = len(row_of), len(cases)
@@ -126,7 +126,7 @@ def _load(run: Run, key: str) -> RunScores:
         "run_case",
         "configuration",
         "error",
-        Cast("score__values", TextField()),  # Parsed below, several times faster than the field would.
+        Cast("score__values", TextField()),
         "prediction__area",
         "fitted",
         "prediction__seconds",
@@ -146,7 +146,7 @@ def _load(run: Run, key: str) -> RunScores:
         contenders=_contenders(run.configurations),
         run_case_ids=np.array([case[0] for case in cases], dtype=np.intp),
         case_ids=np.array([case[1] for case in cases], dtype=np.intp),
-        attributes=[case[2] for case in cases],
+        attributes=[parse_once(case[2]) for case in cases],
         derived_from=[case[3] or "" for case in cases],
         columns=dict(zip(_STORED, np.moveaxis(stored, -1, 0), strict=True), seconds=seconds, confidence=confidence),
         errors=errors,

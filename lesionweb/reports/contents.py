@@ -24,6 +24,11 @@ from lesionweb.reports.tables.verdicts import headline, pair_tables, ranking_tab
 from lesionweb.version import __version__
 from segmentation.metrics.table import METRICS, METRICS_VERSION
 
+_APART = (
+    "Cases that a method was fitted on, and references that began as a method's output, are shown apart and get no "
+    "verdict. "
+)
+
 
 @dataclass(frozen=True)
 class Section:
@@ -123,7 +128,13 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
             f"(up to {permutation_count(count * (count - 1) // 2):,} sign flips), with Holm's correction over all "
             "pairs, at the 5% level. Where the ranking names a grouping, whole groups are resampled and flipped. "
             f"Replicates are averaged case by case first. With fewer than {FEWEST_UNITS} independent cases no verdict "
-            f"is given. Seed {SEED}; SciPy {scipy.__version__}, NumPy {np.__version__}.",
+            "is given. "
+            + (
+                "Cases that flatter a method are counted like any other. "
+                if study.options.include_flattering
+                else _APART
+            )
+            + f"Seed {SEED}; SciPy {scipy.__version__}, NumPy {np.__version__}.",
         ),
     ]
 

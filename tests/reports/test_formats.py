@@ -162,7 +162,7 @@ def test_the_command_writes_what_the_page_offers(owner_client, run, tmp_path):
     assert written("a.png", "--case", "ISIC_0000003", "--method", HALF) == figure
     assert len(zipfile.ZipFile(io.BytesIO(written("a.zip", "--submission", PATCHY))).namelist()) == 12
     call_command("report", "Synthetic", stdout=(out := io.StringIO()))
-    assert re.search(rf"{PATCHY} +12 +1 +0 +0\.642 ", out.getvalue())
+    assert re.search(rf"{PATCHY} +0\.642 .* 12 +1 +0\n", out.getvalue())
 
 
 def test_the_command_refuses_bad_input_and_leaves_the_file_alone(run, tmp_path):

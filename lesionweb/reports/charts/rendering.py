@@ -21,7 +21,7 @@ from lesionweb.reports.tables.cells import printable
 COLUMN_WIDTH = 3.5
 """One column of a two-column paper, in inches."""
 
-_PAGE_WIDTH = 4.5
+_PAGE_WIDTH = 3.8
 _POINTS_PER_INCH = 72
 
 _PLOTS = {

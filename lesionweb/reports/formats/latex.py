@@ -41,11 +41,12 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 """
 
 # The hidden letter inside the marked span is what lets a reader select and search for the character.
+# It is set in Computer Modern, because an invisible letter of a bitmap font cannot be selected.
 _FALLBACK = r"""% Characters that pdfLaTeX lacks are drawn from their outlines.
 % Copy this block with any table that has one. With LuaLaTeX or XeLaTeX, load a font that has them instead.
 \newcommand\lwdraw[3]{\leavevmode\scalebox{\csname f@size\endcsname}{%
   \pdfliteral{q 0.001 0 0 0.001 0 0 cm #3 f Q}\pdfliteral page{/Span<</ActualText<feff#1>>>BDC 3 Tr}%
-  \makebox[#2bp][l]{\resizebox{#2bp}{0.7bp}{M}}\pdfliteral page{0 Tr EMC}}\allowbreak}
+  \makebox[#2bp][l]{\resizebox{#2bp}{0.7bp}{\usefont{OT1}{cmr}{m}{n}M}}\pdfliteral page{0 Tr EMC}}\allowbreak}
 \newcommand\lwglyph[5]{\ifPDFTeX\ifcsname u8:\detokenize{#1}\endcsname\else
   \DeclareUnicodeCharacter{#2}{\lwdraw{#3}{#4}{#5}}\fi\fi}
 """
@@ -103,8 +104,8 @@ def _floats(table: Table, cohort: str) -> list[str]:
 
 
 def _heading(column: Column) -> str:
-    above, _, below = column.label.partition(" (")
-    return rf"\shortstack[r]{{{escaped(above)}\\({escaped(below)}}}" if below else escaped(column.label)
+    above, below = column.lines
+    return rf"\shortstack[r]{{{escaped(above)}\\{escaped(below)}}}" if above else escaped(below)
 
 
 def _row(cells: list[Cell]) -> str:

@@ -18,7 +18,7 @@ def summary_text(study: Study) -> str:
 
 
 def _aligned(table: Table) -> str:
-    above, _, below = zip(*(_broken(column.label) for column in table.columns), strict=True)
+    above, below = zip(*(column.lines for column in table.columns), strict=True)
     rows = [above, below, *([printable(cell.text) for cell in row] for block in table.blocks for row in block.rows)]
     widths = [max(map(_width, cells)) for cells in zip(*rows, strict=True)]
     lines = []
@@ -27,11 +27,6 @@ def _aligned(table: Table) -> str:
         cells = zip(table.columns, row, gaps, strict=True)
         lines.append("  ".join(gap + text if column.numeric else text + gap for column, text, gap in cells))
     return "\n".join(map(str.rstrip, lines))
-
-
-def _broken(label: str) -> tuple[str, str, str]:
-    """Set a heading on two lines."""
-    return label.replace("% of diagonal", "% diag.").partition(" ") if " " in label else ("", "", label)
 
 
 def _width(text: str) -> int:

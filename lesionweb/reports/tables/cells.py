@@ -19,6 +19,14 @@ class Column:
     """How a spreadsheet shows the values."""
     link: str = ""
 
+    @property
+    def lines(self) -> tuple[str, str]:
+        """The label on two lines, broken before its bracket or its last word. A short one takes the second."""
+        if not self.numeric or len(self.label) <= 10:
+            return "", self.label
+        place = self.label.rfind(" (") if " (" in self.label else self.label.rfind(" ")
+        return self.label[: max(0, place)], self.label[place + 1 :]
+
 
 @dataclass
 class Cell:

@@ -64,7 +64,7 @@ def _tabulate(study: Study, cohort: Cohort, title: str, figures: Sequence[Figure
         for (_, higher_is_better, _), cells in zip(figures, columns, strict=True):
             mark_best(cells, higher_is_better=higher_is_better)
         rows = [
-            [method_cell(study, method, subset), *tally_cells(study, method, subset), *cells]
+            [method_cell(study, method, subset), *cells, *tally_cells(study, method, subset)]
             for method, *cells in zip(study.methods, *columns, strict=True)
         ]
         return Block(rows, subset.heading, study.link(subset))
@@ -72,7 +72,7 @@ def _tabulate(study: Study, cohort: Cohort, title: str, figures: Sequence[Figure
     def blocks() -> list[Block]:
         return list(map(block, study.subsets(cohort, by) if by else [study.whole(cohort)]))
 
-    columns, label = [METHOD, *TALLIES, *(column for column, _, _ in figures)], by.replace("_", " ")
+    columns, label = [METHOD, *(column for column, _, _ in figures), *TALLIES], by.replace("_", " ")
     title = f"{title} by {label}" if by else title
     return Table(title, columns, study.remember(blocks, cohort, title, cohort.key, study.options), note, label)
 
