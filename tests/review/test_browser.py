@@ -64,11 +64,11 @@ def test_editor_tools_store_exactly_what_they_enclose(desk, page):
         page.mouse.click(*desk.on_screen(*corner)) if corner else desk.press("z")
     desk.press("Enter", "k", "o", "m")
     desk.drag(desk.on_screen(100, 500), desk.on_screen(400, 100))
-    page.get_by_label("millimetres").fill("5")
+    page.get_by_label("millimetres").fill("50")
     desk.press("Enter")
     expected = (block(200, 150, 500, 400) | block(480, 300, 600, 350)) & ~block(180, 130, 250, 200)
     expected &= ~block(300, 380, 350, 450)
-    expect(page.locator("#area")).to_have_text(f"{expected.sum() * 0.01**2:.1f} mm²")
+    expect(page.locator("#area")).to_have_text(f"{expected.sum() * 0.1**2:.1f} mm²")
     assert_accessible(page)
     desk.ready().press_and_leave("Enter")
     assert np.array_equal(desk.history("tools")[0], expected)
@@ -93,10 +93,11 @@ def test_editor_reshapes_as_scipy_does(desk, page):
         """async (masks) => {
             const { grow, shrink, smooth, fillHoles, keepLargest } = await import("/static/review/reshape.js");
             const edges = (row) => [...row, 0].flatMap((value, x) => (value !== (row[x - 1] ?? 0) ? [x] : []));
-            const pixels = ({ rows }) => rows.map((row) => masks[0][0].map((_, x) => row.filter((e) => e <= x).length % 2));
+            const pixels = (row) => Array.from({ length: 50 }, (_, x) => row.filter((edge) => edge <= x).length % 2);
             return masks.map((each) => {
                 const mask = { width: 50, height: 40, rows: each.map(edges) };
-                return [grow(mask, 3), shrink(mask, 3), smooth(mask, 2), fillHoles(mask), keepLargest(mask)].map(pixels);
+                const changed = [grow(mask, 3), shrink(mask, 3), smooth(mask, 2), fillHoles(mask), keepLargest(mask)];
+                return changed.map(({ rows }) => rows.map(pixels));
             });
         }""",
         np.array(masks, int).tolist(),
@@ -180,7 +181,7 @@ def test_editor_shows_both_masks_when_two_people_save_at_once(desk, page, browse
     expect(page.locator("#save")).to_be_disabled()
     desk.ready().press("z")
     desk.press_and_leave("Enter")
-    mine, theirs, first = desk.history("shared")
+    _majority, mine, theirs, first = desk.history("shared")
     assert np.array_equal(mine, first | block(600, 100, 700, 200))
     assert np.array_equal(theirs, first | block(600, 400, 700, 500))
 

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
 
+from benchmarks.cases import isic_cases
+from benchmarks.swapped_references import masks_of, swap
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case
 from lesionweb.evaluation.models import Configuration, Prediction
 from lesionweb.evaluation.runs import start_run
 from lesionweb.review.queue import Queue
-from tests.factories import add_case, do_all_work
+from segmentation.io.masks import read_mask
+from tests.factories import add_case, do_all_work, set_reference
 from tests.review.sending import columns, send
 
 
@@ -75,3 +78,21 @@ def test_queue_drops_what_is_decided_and_returns_to_what_was_skipped(owner_clien
     send(owner_client, agreed, np.ones((96, 128), bool))
     assert not agreed.tags.exists()
     assert waiting("references", dataset, run) == ["wrong", "one right"]
+
+
+def test_queue_finds_24_of_30_swapped_references_in_its_first_60(dataset, real_data):
+    cases = isic_cases(real_data / "isic2017" / "test")
+    swapped, source = swap(len(cases), seed=0)
+    methods = [Configuration.objects.create(name=n, label=n, fingerprint=n) for n in ("dsnet", "unet", "skinfpn")]
+    rows = [Case(dataset=dataset, name=each.name, width=256, height=192) for each in cases]  # No photo is needed.
+    for row, at in zip(Case.objects.bulk_create(rows), source, strict=True):
+        set_reference(row, read_mask(cases[at].reference))
+    for method in methods:
+        pairs = zip(masks_of(method.name, cases), rows, strict=True)
+        Prediction.objects.bulk_create(Prediction.from_mask(m, case=row, configuration=method) for m, row in pairs)
+    run = start_run(dataset=dataset, configurations=methods)
+    do_all_work()
+    run.refresh_from_db()
+    first = Queue.of_editor("references", dataset, run, CaseFilter()).waiting[:60]
+    assert (len(rows), run.failed_count) == (600, 0)
+    assert sum(rows[at].pk in first for at in swapped) >= 24
