@@ -64,7 +64,8 @@ def test_serve_replaces_what_is_killed_and_leaves_nothing_behind(site, ending):
             return False
 
     until(healthy)
-    assert len(first := children(site.process.pid)) == 2
+    first = children(site.process.pid)
+    assert len(first) == 2
     for pid in first:
         os.kill(pid, signal.SIGKILL)
     until(lambda: len(set(children(site.process.pid)) - set(first)) == 2)
