@@ -34,7 +34,8 @@ def _clean(cell: str) -> str:
 def _delimited(data: bytes) -> list[Row]:
     from charset_normalizer import from_bytes
 
-    decoded = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
+    readings = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
+    decoded = min(readings, key=lambda reading: reading.encoding != "utf_8", default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise InputError("The file is not text, so it is not a table. Save it as CSV in UTF-8.")
     if text.lstrip().startswith("||"):  # PH2's text table doubles some of its bars.

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from segmentation.errors import InputError
-from segmentation.io.names import mask_stems, parse_name, split_named
+from segmentation.io.names import OPENED_ARCHIVE, is_layout_folder, mask_stems, parse_name, split_named
 
 _FOLD = r"(?i)(?<![a-z])(fold|split|cv|part|k|f)[ _.\-]?\d+|\d+[ _.\-]?fold"
 _SEED = r"(?i)(?<![a-z])(seed|replicate|repeat|rep|run|trial)[ _.\-]?(\d+|[a-z](?![a-z]))"
@@ -26,7 +26,9 @@ def set_path(path: str) -> list[str]:
 
 def set_label(path: str) -> str:
     """Name the set that a mask belongs to: `masks_bob/7.png` is of `masks_bob`."""
-    return "/".join(dict.fromkeys(set_path(path)[-2:]))[-100:] or "masks"
+    parts = [re.sub(OPENED_ARCHIVE, "", part, flags=re.IGNORECASE) for part in set_path(path)]
+    telling = max((at for at, part in enumerate(parts) if not is_layout_folder(part)), default=0)
+    return "/".join(dict.fromkeys(parts[telling:]))[-100:] or "masks"
 
 
 def find_replicates(paths: Sequence[str], cases: Sequence[Hashable]) -> list[str]:

@@ -17,7 +17,8 @@ _NAME_HEADERS = [
 ]
 _DIAGNOSIS_HEADERS = ("diagnosis", "dx", "clinical_diagnosis", "diagnosis_3")
 _CLASS_HEADERS = ("class", "benign_malignant", "diagnosis_1")
-_MARKS = {"1": True, "x": True, "true": True, "yes": True, "0": False, "": False, "false": False, "no": False}
+_EMPTY = ("", "nan", "n/a", "#n/a", "null")
+_MARKS = {"x": True, "true": True, "yes": True, "": False, "false": False, "no": False}
 
 
 class NotATable(InputError):
@@ -86,7 +87,9 @@ def _records(rows: list[Row], header: int, column: int) -> list[Record]:
             continue
         if any(cells[len(keys) :]):
             raise InputError(f"Line {line} has more cells than the header: put quotes around a value with a separator.")
-        values = {key: _value(cell) for key, cell in zip(keys, cells, strict=False) if key and cell}
+        values = {
+            key: _value(cell) for key, cell in zip(keys, cells, strict=False) if key and cell.lower() not in _EMPTY
+        }
         values.pop(keys[column], None)
         if values:  # Otherwise it is a footnote or a legend.
             records.append(Record(line, cells[column], values))
@@ -101,18 +104,29 @@ def _value(cell: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$|^'(?=[=+\-@])", r"\1", cell)
 
 
+def _mark(cell: str) -> bool | None:
+    try:
+        return {1.0: True, 0.0: False}.get(float(cell))
+    except ValueError:
+        return _MARKS.get(cell.lower())
+
+
 def _fold_marked_columns(records: list[Record], columns: list[str], keys: list[str]) -> None:
     """Turn a column per diagnosis, marked with 1 or X, into one `diagnosis`."""
-    marks = [record.attributes.get(column, "").lower() for record in records for column in columns]
-    if len(columns) < 2 or "diagnosis" in keys or not all(mark in _MARKS for mark in marks):
+    marks = [(record, column, _mark(record.attributes.get(column, ""))) for record in records for column in columns]
+    odd = [(record, column) for record, column, mark in marks if mark is None]
+    if len(columns) < 2 or "diagnosis" in keys or len(odd) * 4 > len(marks):  # Many are probabilities, not marks.
         return
+    if odd:
+        record, column = odd[0]
+        raise InputError(f"Line {record.line} has {record.attributes[column]!r} under {column!r}: put 1, 0 or X there.")
     # ISIC 2017 has three diagnoses and a column for two of them.
     unmarked = (
         "nevus" if {diagnosis_named(column) for column in columns} == {"melanoma", "seborrheic keratosis"} else ""
     )
     for record in records:
         cells = {column: record.attributes.pop(column, "").lower() for column in columns}
-        marked = [diagnosis_named(column) or "unknown" for column, cell in cells.items() if _MARKS[cell]]
+        marked = [diagnosis_named(column) or "unknown" for column, cell in cells.items() if _mark(cell)]
         if diagnosis := " and ".join(marked) or (unmarked if all(cells.values()) else ""):
             record.attributes["diagnosis"] = diagnosis
 

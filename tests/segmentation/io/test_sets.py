@@ -6,7 +6,8 @@ from segmentation.io.sets import find_replicates, set_label
 @pytest.mark.parametrize(
     ("path", "label"),
     [
-        ("study.zip/masks_ann/a.png", "study.zip/masks_ann"),
+        ("study.zip/masks_bob/a.png", "masks_bob"),
+        ("bob.zip/masks/a.png", "bob/masks"),
         ("ISIC_0000001_expert.png", "expert"),
         ("IMD002/IMD002_lesion/IMD002_lesion.bmp", "lesion"),
         ("test/case7/mask.png", "mask"),

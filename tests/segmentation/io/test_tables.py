@@ -122,3 +122,18 @@ def test_fuzzed_table_gives_text_or_a_refusal(data):
             assert all(
                 "\0" not in text for values in read(bytes(damaged)).values() for text in (*values, *values.values())
             )
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("冬拜挂蔼", "utf-8"), ("冬拜挂蔼", "utf-16"), ("é", "cp1252")])
+def test_text_is_not_garbled(name, encoding):
+    table = f"image_id,dx,age,site,seen\n007,mel,45,Rücken,2021-03-14\n{name},nv,60,arm,2020-11-02\n"
+    first, second = read_table(table.encode(encoding))
+    assert (first.attributes["site"], second.case) == ("Rücken", name)
+
+
+def test_one_odd_mark_does_not_silently_cost_every_row_its_diagnosis():
+    table = "image,MEL,NV\na,1.0e+00,0\nb,{},0\nc,0,1\n"
+    found = read_table(table.format("NaN").encode())
+    assert [record.attributes.get("diagnosis") for record in found] == ["melanoma", None, "nevus"]
+    with pytest.raises(InputError, match="Line 3 has '#DIV/0!' under 'mel'"):
+        read_table(table.format("#DIV/0!").encode())
