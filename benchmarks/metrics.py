@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ import numpy as np
 import surface_distance
 from medpy.metric import binary as medpy
 
+from benchmarks.costs import verdict
 from segmentation.arrays import Mask, fit_within, resize_mask
 from segmentation.io.masks import encode_mask, read_mask
 from segmentation.scoring import measure
@@ -62,13 +64,16 @@ def time_pairs(truths: Sequence[Mask]) -> None:
             function(truth, prediction)
             seconds[name] += (time.process_time() - start) / len(truths)
     print(f"All metrics, mean CPU time for each of {len(truths)} pairs of 10 MP or more")
-    for name, taken in seconds.items():
-        print(f"  {name:24}{taken:8.3f} s {taken / seconds['lesionweb']:7.1f}×")
+    print(f"  {'lesionweb':24}{seconds['lesionweb']:8.3f} s")
+    for name, least in (("surface-distance", 5), ("MedPy", 100)):
+        print(f"  {name:24}{seconds[name]:8.3f} s  {verdict(seconds[name] / seconds['lesionweb'], least=least)}")
 
 
 def child_seconds(command: Sequence[str | Path]) -> float:
+    # Both keep their compiled modules, as installed programs do; else the time is mostly Python's compiler's.
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+    subprocess.run(command, check=True, capture_output=True, env=environment)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -86,7 +91,8 @@ def time_folders(references: Path) -> None:
         rounds = [(child_seconds(ours), child_seconds(theirs)) for _ in range(3)]
     own, peer = map(median, zip(*rounds, strict=True))
     print(f"A folder of {len(paths)} full-size pairs, CPU time of the whole command, median of 3")
-    print(f"  {'lesionweb score':24}{own:8.3f} s\n  {'isic-challenge-scoring':24}{peer:8.3f} s {peer / own:7.1f}×")
+    print(f"  {'lesionweb score':24}{own:8.3f} s")
+    print(f"  {'isic-challenge-scoring':24}{peer:8.3f} s  {verdict(peer / own, least=2)}")
 
 
 def main() -> None:
@@ -95,7 +101,8 @@ def main() -> None:
         print("Skipped: no full-size ISIC 2017 masks; set LESIONWEB_REAL_DATA.")
         return
     cv2.setNumThreads(1)
-    time_pairs([mask for mask in map(read_mask, sorted(references.glob("*.png"))) if mask.size >= 10_000_000][:6])
+    large = (mask for mask in map(read_mask, sorted(references.glob("*.png"))) if mask.size >= 10_000_000)
+    time_pairs(list(islice(large, 5)))
     if ISIC_SCORER.exists():
         time_folders(references)
     else:

@@ -3,12 +3,14 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import cKDTree
 
 from segmentation.metrics.bits import Points
 
-_PIXELS_PER_QUERY = 100
+_PIXELS_PER_QUERY = 40
 """A distance transform covers about this many pixels in the time that a tree takes to place one point."""
+
+_EXACT_TREE = {"algorithm": 4, "leaf_max_size": 16}
+"""FLANN's single k-d tree. SciPy's is slower, and importing it takes as long as scoring twenty large masks."""
 
 
 def nearest_distances(points: Points, targets: Points) -> NDArray[np.float64]:
@@ -16,8 +18,10 @@ def nearest_distances(points: Points, targets: Points) -> NDArray[np.float64]:
     corner = np.array([min(points[:, axis].min(), targets[:, axis].min()) for axis in (0, 1)])
     shape = [max(points[:, axis].max(), targets[:, axis].max()) - corner[axis] + 1 for axis in (0, 1)]
     if shape[0] * shape[1] > _PIXELS_PER_QUERY * (len(points) + len(targets)):
-        tree = cKDTree(targets, leafsize=32, balanced_tree=False, compact_nodes=False)
-        return np.asarray(tree.query(points)[0])
+        tree = cv2.flann.Index(targets.astype(np.float32), _EXACT_TREE)
+        nearest, _ = tree.knnSearch(points.astype(np.float32), 1, params={"checks": -1})
+        rows, columns = (points - targets[nearest[:, 0]]).T
+        return np.asarray(np.sqrt(rows**2 + columns**2))
     # A speckled mask has millions of boundary pixels, which would take a tree minutes.
     elsewhere = np.ones(shape, np.uint8)
     elsewhere[tuple((targets - corner).T)] = 0

@@ -10,6 +10,7 @@ from scipy import ndimage
 from scipy.spatial.distance import cdist
 
 import segmentation
+from segmentation.metrics.boundary import nearest_distances
 from segmentation.metrics.table import METRICS
 from segmentation.scoring import measure
 
@@ -98,3 +99,9 @@ def test_distances_match_brute_force_for_any_masks(masks):
 
 def test_distances_match_brute_force_for_small_lesions_far_apart():
     assert_distances_match_brute_force(box((900, 900), 0, 0, 30, 70), box((900, 900), 850, 800, 900, 900))
+
+
+def test_the_tree_is_exact_on_long_ragged_boundaries():
+    points, targets = np.random.default_rng(0).integers(6000, size=(2, 1500, 2))
+    expected = np.linalg.norm(points[:, None] - targets, axis=2).min(axis=1)
+    assert nearest_distances(points, targets) == pytest.approx(expected)
