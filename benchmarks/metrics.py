@@ -31,7 +31,7 @@ def plausible_prediction(truth: Mask) -> Mask:
     small = resize_mask(truth, fit_within(truth.shape, 256)).astype(np.float32)
     shift = max(1, round(0.08 * np.sqrt(small.sum())))
     smooth = cv2.GaussianBlur(np.roll(small, (shift, shift), axis=(0, 1)), (0, 0), 2)
-    return resize_mask(smooth, (truth.shape[0], truth.shape[1]))
+    return resize_mask(smooth.astype(np.float32), (truth.shape[0], truth.shape[1]))
 
 
 def with_medpy(truth: Mask, prediction: Mask) -> object:

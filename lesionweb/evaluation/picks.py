@@ -78,7 +78,7 @@ def _narrow(scores: RunScores, cases: Indices, parts: list[str]) -> tuple[Indice
         case ["failed" | "empty" as kind, pk]:
             method = scores.contender(pk)
             flags, what = (scores.failed, "no mask") if kind == "failed" else (scores.empty, "an empty mask")
-            return cases[flags[np.ix_(method.rows, cases)].any(axis=0)], f"where {method.label} gave {what}"
+            return cases[flags[method.cells(cases)].any(axis=0)], f"where {method.label} gave {what}"
     raise ValueError(parts)
 
 

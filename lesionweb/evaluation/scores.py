@@ -36,6 +36,10 @@ class Contender:
     def pk(self) -> int:
         return self.configurations[0].pk
 
+    def cells(self, cases: Indices) -> tuple[Indices, Indices]:
+        """Index its replicates × `cases` in the arrays of `RunScores`."""
+        return np.array(self.rows)[:, None], cases
+
 
 @dataclass(frozen=True, eq=False)
 class RunScores:
@@ -63,7 +67,7 @@ class RunScores:
 
     def by_replicate(self, contender: Contender, metric: str, cases: Indices) -> Values:
         """Return replicates × cases of a metric, in the unit of summaries."""
-        cells = np.ix_(contender.rows, cases)
+        cells = contender.cells(cases)
         return in_summary_unit({key: self.columns[key][cells] for key in (metric, "diagonal")}, metric)
 
     def values(self, contender: Contender, metric: str, cases: Indices) -> Values:
@@ -81,13 +85,13 @@ class RunScores:
         return np.array([bool(method) for method in self.derived_from], dtype=bool)
 
     def was_fitted(self, contender: Contender, cases: Indices) -> bool:
-        return bool(self.fitted[np.ix_(contender.rows, cases)].any())
+        return bool(self.fitted[contender.cells(cases)].any())
 
     @cached_property
     def lesion_sizes(self) -> Values:
         """Each reference's area, as a percentage of its image."""
         tp, fp, fn, tn = (self.columns[name][0] for name in Counts._fields)
-        return 100 * (tp + fn) / (tp + fp + fn + tn)
+        return np.asarray(100 * (tp + fn) / (tp + fp + fn + tn))
 
     @cached_property
     def attribute_names(self) -> list[str]:

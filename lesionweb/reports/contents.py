@@ -140,7 +140,7 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
 
 
 def _describe(study: Study, method: Contender) -> str:
-    first, cells = method.configurations[0], np.ix_(method.rows, study.cases)
+    first, cells = method.configurations[0], method.cells(study.cases)
     parts = [
         f"Uploaded predictions, version {first.version}"
         if first.uploaded

@@ -9,7 +9,7 @@ from segmentation.metrics.bits import Points
 _PIXELS_PER_QUERY = 40
 """A distance transform covers about this many pixels in the time that a tree takes to place one point."""
 
-_EXACT_TREE = {"algorithm": 4, "leaf_max_size": 16}
+_EXACT_TREE: dict[str, bool | int | float | str] = {"algorithm": 4, "leaf_max_size": 16}
 """FLANN's single k-d tree. SciPy's is slower, and importing it takes as long as scoring twenty large masks."""
 
 

@@ -28,13 +28,13 @@ def program(name, *args, **options):
 
 
 def pdf_text(content):
-    return program("pdftotext", "-layout", "-", "-", input=content)
+    return program("pdftotext", "-raw", "-", "-", input=content)
 
 
 def compiled(source, folder):
     (folder / "report.tex").write_bytes(source)
     log = program("pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "report", cwd=folder)
-    assert "Float too large" not in log
+    assert "Float too large" not in log and "Overfull" not in log
     return pdf_text((folder / "report.pdf").read_bytes())
 
 
@@ -44,7 +44,7 @@ def csv_rows(content):
 
 def ranking_in(text):
     """Return each method's mean and interval, from the rows of a typeset ranking."""
-    rows = re.findall(r"^[ ●]*(\S.*?) +\d +(0\.\d{3}) +(0\.\d{3} to \d\.\d{3}) ", text, re.M)
+    rows = re.findall(r"^[ ●]*(\S.*?) \s*\d\s+(0\.\d{3})\s+(0\.\d{3} to \d\.\d{3}) ", text, re.M)
     return {name.replace(" ", ""): (mean, interval) for name, mean, interval in rows}
 
 
@@ -76,12 +76,13 @@ def test_every_format_shows_the_same_numbers_under_the_same_names(owner_client, 
     assert ranking_in(compiled(source, tmp_path)) == unspaced
 
 
+@pytest.mark.filterwarnings("ignore:Glyph 128578")  # No bundled font has the emoji; charts draw a box.
 def test_any_text_in_any_field_stays_text(owner_client, dataset, tmp_path):
     odd = r"\input{x} $a^b$ #1 ~ [2] *'' -- <i>&amp; “é” Ωж ≥ 한 🙂" + "\x07"
     Dataset.objects.filter(pk=dataset.pk).update(name=odd, source=odd)
     for case in add_cases(dataset, 2, diagnosis=odd, split="[a]/b:c", **{"case": "=2+2"}):
         Case.objects.filter(pk=case.pk).update(name=f"={odd}{case.pk}")
-    run = finished_run(dataset, upload(dataset, f"_{odd}", [30, 20]).name)
+    run = finished_run(dataset, upload(dataset, f"_{odd} {'unet_' * 9}v2", [30, 20]).name)
 
     assert r"\input{x}" in compiled(get(owner_client, "report", run, format="tex"), tmp_path)
     assert "<i>&amp; “é” Ωж ≥ 한" in pdf_text(get(owner_client, "report", run, format="pdf"))
@@ -89,7 +90,8 @@ def test_any_text_in_any_field_stays_text(owner_client, dataset, tmp_path):
     assert {cell.data_type for sheet in book for row in sheet.iter_rows() for cell in row} <= {"s", "n"}
     assert book["Cases"]["A2"].value.startswith(r"=\input{x}")
     assert csv_rows(get(owner_client, "report", run, format="csv"))[0]["attribute_case"] == "'=2+2"
-    assert r"_\input{x} $a^b$" in "".join(ElementTree.fromstring(get(owner_client, "drawing", run)).itertext())
+    drawn = "".join(ElementTree.fromstring(get(owner_client, "drawing", run)).itertext())
+    assert r"_\input{x} $a^b$" in drawn and "unet_v2" in drawn
 
 
 def test_per_case_csv_counts_a_failure_and_follows_the_filter(owner_client, run):

@@ -9,7 +9,6 @@ from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib
-from django.utils.text import Truncator
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 
@@ -25,7 +24,7 @@ _drawing = threading.RLock()
 
 
 @cache
-def _style() -> dict[str, Any]:
+def _style() -> dict[Any, Any]:
     fontManager.addfont(fonts.CJK)
     return {
         "font.family": ["DejaVu Sans", FontProperties(fname=fonts.CJK).get_name()],
@@ -57,7 +56,9 @@ def new_figure(width: float, height: float) -> Iterator[Figure]:
 
 
 def label(text: str, longest: int = 32) -> str:
-    return Truncator(printable(text)).chars(longest)
+    """Shorten a name in its middle, since those of related models often differ only at the end."""
+    text, kept = printable(text), (longest - 1) // 2
+    return text if len(text) <= longest else f"{text[:kept]}…{text[-kept:]}"
 
 
 def as_file(figure: Figure, suffix: str) -> bytes:

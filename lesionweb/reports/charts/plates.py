@@ -67,7 +67,8 @@ def plate(study: Study, cases: Sequence[tuple[int, str]], suffix: str) -> bytes:
         for number, ((case, word), pk) in enumerate(zip(cases, ids, strict=True)):
             run_case = run_cases[pk]
             photo, reference = _photo(run_case), run_case.reference.outline if run_case.reference else []
-            panels = [(0, 0, "\n".join(filter(None, [word, label(run_case.case.name, round(17 * side))])), [], [])]
+            title = "\n".join(filter(None, [word, label(run_case.case.name, round(17 * side))]))
+            panels: list[tuple[int, int, str, Outline, Outline]] = [(0, 0, title, [], [])]
             for place, method in enumerate(study.methods):
                 outline = outlines.get((pk, method.pk))
                 value = study.scores.by_replicate(method, study.metric.key, np.array([case]))[0, 0]

@@ -1,6 +1,7 @@
 """The report's tables as a LaTeX document that compiles with pdfLaTeX and its recommended packages alone."""
 
 import re
+import textwrap
 import unicodedata
 from typing import Any
 
@@ -18,6 +19,7 @@ _ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*"}  # After \\, these would be read as its options.
     | {
         "\\": r"\textbackslash{}",
+        "\0": r"\allowbreak{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
         "<": r"\textless{}",
@@ -41,19 +43,20 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 """
 
 # The hidden letter inside the marked span is what lets a reader select and search for the character.
-# It is set in Computer Modern, because an invisible letter of a bitmap font cannot be selected.
 _FALLBACK = r"""% Characters that pdfLaTeX lacks are drawn from their outlines.
 % Copy this block with any table that has one. With LuaLaTeX or XeLaTeX, load a font that has them instead.
 \newcommand\lwdraw[3]{\leavevmode\scalebox{\csname f@size\endcsname}{%
-  \pdfliteral{q 0.001 0 0 0.001 0 0 cm #3 f Q}\pdfliteral page{/Span<</ActualText<feff#1>>>BDC 3 Tr}%
-  \makebox[#2bp][l]{\resizebox{#2bp}{0.7bp}{\usefont{OT1}{cmr}{m}{n}M}}\pdfliteral page{0 Tr EMC}}\allowbreak}
+  \pdfliteral{q 0.001 0 0 0.001 0 0 cm #3 f Q}\resizebox{#2bp}{0.7bp}{%
+    \pdfliteral page{/Span<</ActualText<feff#1>>>BDC 3 Tr}M\pdfliteral page{0 Tr EMC}}}\allowbreak}
 \newcommand\lwglyph[5]{\ifPDFTeX\ifcsname u8:\detokenize{#1}\endcsname\else
   \DeclareUnicodeCharacter{#2}{\lwdraw{#3}{#4}{#5}}\fi\fi}
 """
 
 
 def escaped(text: str) -> str:
-    plain = unicodedata.normalize("NFC", printable(text)).translate(_ESCAPES)
+    plain = unicodedata.normalize("NFC", printable(text))
+    # A long name with no space would otherwise run over the figures beside it.
+    plain = re.sub(r"\S{28,}", lambda word: "\0".join(textwrap.wrap(word[0], 8)), plain).translate(_ESCAPES)
     return re.sub(r"([-,'])(?=\1)", r"\1{}", plain)  # Doubled, these would join into a dash or a quotation mark.
 
 
@@ -72,7 +75,7 @@ def latex(study: Study) -> bytes:
 
 def _floats(table: Table, cohort: str) -> list[str]:
     """Set a table as floats of a page at most."""
-    rows = []
+    rows: list[str] = []
     for block in table.blocks:
         heading = rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{escaped(block.heading)}}}}} \\" + "\n"
         for place, cells in enumerate(block.rows):
@@ -104,8 +107,8 @@ def _floats(table: Table, cohort: str) -> list[str]:
 
 
 def _heading(column: Column) -> str:
-    above, below = column.lines
-    return rf"\shortstack[r]{{{escaped(above)}\\{escaped(below)}}}" if above else escaped(below)
+    above, below = map(escaped, column.lines)
+    return rf"\begin{{tabular}}[b]{{@{{}}r@{{}}}}{above}\\{below}\end{{tabular}}" if above else below
 
 
 def _row(cells: list[Cell]) -> str:

@@ -35,6 +35,7 @@ SUBHEADING = ParagraphStyle("subheading", TITLE, fontSize=9, leading=12, spaceBe
 _CELL = ParagraphStyle("cell", BODY, fontSize=7, leading=8.8, spaceAfter=0)
 _FIGURE = ParagraphStyle("figure", _CELL, alignment=TA_RIGHT)
 _HEAD_SIZE, _ASIDE_SIZE, _PADDING = 6.2, 5.3, 2.5
+_WIDEST_FIGURE = 75
 
 
 @cache
@@ -118,7 +119,8 @@ def _widths(table: Table, width: float) -> list[float]:
         texts = [(word, "Sans", _HEAD_SIZE) for word in column.label.split()]
         texts += [(cell.text, "Sans-Bold" if cell.best or not place else "Sans", _CELL.fontSize) for cell in cells]
         texts += [(cell.aside.partition(" n=")[0], "Sans", _ASIDE_SIZE) for cell in cells]
-        needs.append(max(stringWidth(*each) for each in texts) + 2 * _PADDING + (0.5 if place else 12))
+        need = max(stringWidth(*each) for each in texts) + 2 * _PADDING
+        needs.append(min(need + 0.5, _WIDEST_FIGURE) if place and column.numeric else need + 12)
     first = max(60, min(needs[0], width - sum(needs[1:])))
     spare = (width - first - sum(needs[1:])) / len(needs)
     return [first + spare, *(need + spare for need in needs[1:])]

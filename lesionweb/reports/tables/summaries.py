@@ -50,7 +50,7 @@ def method_cell(study: Study, method: Contender, subset: Subset) -> Cell:
 
 
 def tally_cells(study: Study, method: Contender, subset: Subset) -> list[Cell]:
-    cells = np.ix_(method.rows, subset.cases)
+    cells = method.cells(subset.cases)
     return [
         count(len(subset.cases)),
         count(int(study.scores.failed[cells].sum()), link=study.link(subset, term("failed", method.pk))),
@@ -163,7 +163,7 @@ def convention_table(study: Study, cohort: Cohort) -> Table:
 
     def figure(label: str, names: Sequence[str], *, pooled: bool) -> Figure:
         def make(method: Contender, subset: Subset) -> Cell:
-            counts = np.array([study.scores.columns[name][np.ix_(method.rows, subset.cases)] for name in names])
+            counts = np.array([study.scores.columns[name][method.cells(subset.cases)] for name in names])
             values = overlap_metrics(counts.sum(axis=-1) if pooled else counts)[metric.key]
             return number(summarise(values.ravel()).mean)
 
@@ -194,7 +194,7 @@ def cohort_notes(study: Study, cohort: Cohort) -> list[str]:
         notes.append(f"{subject} began as the output of {', '.join(sources)}, which they therefore flatter.")
     if blank := int(np.sum(scores.lesion_sizes[cohort.cases] == 0)):
         notes.append(f"References with no lesion: {blank:,}. A ratio with no denominator is left out, and n says so.")
-    scaled = {each.label: scores.columns["rescaled"][np.ix_(each.rows, cohort.cases)].sum() for each in study.methods}
+    scaled = {each.label: scores.columns["rescaled"][each.cells(cohort.cases)].sum() for each in study.methods}
     if counts := [f"{label} ({total:,.0f})" for label, total in scaled.items() if total]:
         notes.append(f"Masks scaled to their reference's size: {', '.join(counts)}.")
     return notes
