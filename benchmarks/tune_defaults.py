@@ -16,7 +16,7 @@ from segmentation.methods.defaults import TUNED_FILE, TUNED_VALUES
 from segmentation.photo import Photo
 from segmentation.tuning import search, search_space, tune
 
-TRIALS = {"threshold": 70, "kmeans": 40, "ncarg": 40, "nssls": 40}
+TRIALS = {"threshold": 70, "kmeans": 40, "ncarg": 30, "nssls": 30}
 SEED = 0
 
 DIAGNOSES = ("melanoma", "seborrheic keratosis")
