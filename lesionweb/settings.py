@@ -184,7 +184,7 @@ CONTENT_SECURITY_POLICY = {
 
 TIME_ZONE = os.environ.get("LESIONWEB_TIME_ZONE", "UTC")
 USE_I18N = False
-DATETIME_FORMAT = "j M Y, H:i"
+LANGUAGE_CODE = "en-gb"
 
 LOGGING = {
     "version": 1,
