@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import IO
@@ -34,14 +35,14 @@ class Entry:
         if self.problem or self.chunks is None:
             raise InputError(self.problem)
         Limits.current().check_file(self.size)
-        parts: list[bytes] = []
+        content = BytesIO()  # It gives up its bytes without a copy, which joining a list would make.
         left = self.size
         try:
             with closing(self.chunks()) as chunks:
                 for chunk in chunks:
-                    if check_start and not parts:
+                    if check_start and not content.tell():
                         check_start(chunk[:64])
-                    parts.append(chunk)
+                    content.write(chunk)
                     if (left := left - len(chunk)) < 0:
                         raise InputError("The entry holds more than it declares, so it is damaged.")
         except (InputError, MemoryError):
@@ -49,7 +50,7 @@ class Entry:
         except Exception as error:  # Each decompressor has its own types.
             cause = getattr(error, "strerror", None) or "it is damaged inside its archive"
             raise InputError(f"The file cannot be read: {cause}.") from error
-        return b"".join(parts)
+        return content.getvalue()
 
 
 @contextmanager

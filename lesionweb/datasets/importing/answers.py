@@ -1,5 +1,6 @@
 """What a user has said about masks that can be read in more than one way."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,6 +21,8 @@ def check_answers(given: Mapping[str, Any]) -> dict[str, Any]:
     for key, choices in CHOICES.items():
         if answers.get(key, choices[0]) not in choices:
             raise InputError(f"{key} is one of {', '.join(choices)}, not {answers[key]!r}.")
+    if not re.fullmatch(r"all|( *(#[0-9a-fA-F]{6}|\d+(\.\d+)?) *(,|$))+", answers.get("labels", "all")):
+        raise InputError(f"Give labels as `all`, numbers or #rrggbb colours, not {answers['labels']!r}.")
     if "threshold" in answers:
         try:
             answers["threshold"] = float(answers["threshold"])

@@ -3,7 +3,7 @@
 from io import BytesIO
 
 import numpy as np
-from django.db.models import Prefetch, QuerySet
+from django.db.models import F, Prefetch, QuerySet
 
 from lesionweb.datasets.importing.answers import reading_of
 from lesionweb.datasets.importing.finding import CaseFinder
@@ -42,7 +42,8 @@ def pair_masks(intake: Import, owner: Import, finder: CaseFinder) -> Steps:
 
 
 def _pair(intake: Import, masks: QuerySet[ImportItem], finder: CaseFinder, one_set: bool) -> Steps:
-    while items := list(masks[:BATCH_SIZE]):
+    items: list[ImportItem] = []
+    while items := list(masks.filter(pk__gte=items[0].pk if items else 0)[:BATCH_SIZE]):
         found = _find_cases(items, finder)
         references = Prefetch("references", Reference.objects.defer("outline").order_by("pk"))
         cases = Case.objects.prefetch_related(references).in_bulk({item.case_id for item in found})
@@ -162,3 +163,4 @@ def _hand_over_as_prediction(intake: Import, item: ImportItem) -> None:
         **same, created_by_id=intake.created_by_id, title=intake.title, stage=Import.Stage.PAIRING
     )
     ImportItem.objects.filter(pk=item.pk).update(intake=target)
+    Import.objects.filter(pk=target.pk).update(total_count=F("total_count") + 1)

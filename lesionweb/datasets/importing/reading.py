@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from itertools import chain
 
 from lesionweb.datasets.cases import store_photo
@@ -139,7 +139,7 @@ def _reuse_photo(item: ImportItem) -> bool:
 
 
 def _store_if_photo(item: ImportItem, content: bytes, name: Name) -> bool:
-    picture = read_picture(BytesIO(content), BASE_SIDE)
+    picture = read_picture(BufferedReader(BytesIO(content)), BASE_SIDE)  # Pillow would copy a bare BytesIO.
     if picture.looks_drawn(hinted=name.mask_hint):
         return False
     item.file, item.thumbnail = store_photo(content, item.path, picture)

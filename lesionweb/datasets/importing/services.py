@@ -79,7 +79,7 @@ def answer_question(
         raise InputError("Choose an answer.")
     with transaction.atomic():
         current = Import.objects.select_for_update().get(pk=intake.pk)
-        asked = intake.items.filter(state=State.ASKING, topic=topic, group=group)
+        asked = intake.items.filter(state=State.ASKING, topic=topic, group=printable(group))
         for held in list(asked.order_by().values_list("answers", flat=True).distinct()):
             asked.filter(answers=held).update(state=State.PENDING, topic="", group="", answers=held | checked)
         if current.stage == Stage.DONE:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
-from django.db.models import Count, Min, Q, QuerySet
+from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from lesionweb.datasets.models import Case, Import, ImportItem
@@ -46,7 +46,6 @@ class Summary:
     def __init__(self, intake: Import) -> None:
         self.intake = intake
         self.items = intake.items.all()
-        self.cases = intake.dataset.cases.filter(pk__in=self.items.exclude(case=None).values("case"))
 
     @cached_property
     def _counts(self) -> list[tuple[str, str, int]]:
@@ -72,8 +71,17 @@ class Summary:
     @cached_property
     def questions(self) -> list[OpenQuestion]:
         """Its own, and those about earlier masks that its photos have just been paired with."""
-        earlier = Q(case__in=self.cases, intake__method="") if not self.intake.method else Q()
-        return open_questions(ImportItem.objects.filter(Q(intake=self.intake) | earlier))
+        intake = self.intake
+        paired = Exists(ImportItem.objects.filter(case=OuterRef("case"), intake=intake))
+        alike = ImportItem.objects.filter(intake__in=intake.dataset.imports.filter(method=""))
+        return open_questions(self.items if intake.method else alike.filter(Q(intake=intake) | paired))
+
+    def pairs(self) -> QuerySet[ImportItem]:
+        """The masks that were placed, and the photos that came without one."""
+        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED])
+        masked = placed.filter(role=Role.MASK).values("case")
+        shown = placed.filter(Q(role=Role.MASK) | Q(role=Role.PHOTO) & ~Q(case__in=masked))
+        return shown.select_related("case__reference").order_by("pk")
 
     def left_out(self) -> QuerySet[ImportItem]:
         unplaced = self.items.filter(state__in=[State.REFUSED, State.WAITING]).exclude(role=Role.TABLE, state="waiting")
@@ -119,9 +127,8 @@ class Summary:
     def _of_cases(self) -> list[str]:
         new, masks = (self.count(State.IMPORTED, role=role) for role in (Role.PHOTO, Role.MASK))
         lines = [f"{counted(new, 'new case')} and {counted(masks, 'new mask')}."]
-        if total := self.cases.count():
-            bare = self.cases.filter(reference=None).count()
-            lines.append(f"With a reference: {total - bare:,} of {counted(total, 'case')}.")
+        if bare := self.items.filter(role=Role.PHOTO, case__isnull=False, case__reference=None).count():
+            lines.append(f"Without a reference: {counted(bare, 'photo')}.")
         return lines
 
     def _of_predictions(self) -> list[str]:

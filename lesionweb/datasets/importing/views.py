@@ -4,7 +4,7 @@ import json
 from io import BytesIO
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef, Q, Sum
+from django.db.models import Count, Exists, OuterRef, Sum
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -77,15 +77,8 @@ def report(request: UserRequest, pk: int) -> HttpResponse:
     context = {"dataset": intake.dataset, "intake": intake, "summary": summary, "current_tab": "Import"}
     if intake.working:
         return render(request, "importing/report.html", context | _progress(intake))
-    # A photo has its own picture only where no mask came with it.
-    placed = summary.items.filter(state__in=[State.IMPORTED, State.UNCHANGED], case__isnull=False)
-    masks = placed.filter(role=ImportItem.Role.MASK)
-    pairs = placed.filter(
-        Q(role=ImportItem.Role.MASK) | Q(role=ImportItem.Role.PHOTO) & ~Q(case__in=masks.values("case"))
-    )
-    pairs = pairs.select_related("case__reference").order_by("case__name", "pk")
     context |= {
-        "page": Paginator(pairs, 48).get_page(request.GET.get("page")),
+        "page": Paginator(summary.pairs(), 48).get_page(request.GET.get("page")),
         "left_out": Paginator(summary.left_out(), 50).get_page(request.GET.get("left")),
         "handed_over": intake.dataset.imports.filter(key=f"from {intake.pk}"),
         "has_unplaced": intake.stopped or summary.count(State.WAITING, State.ASKING),

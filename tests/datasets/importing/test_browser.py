@@ -16,6 +16,14 @@ def upload_page(site, page):
     return page
 
 
+def drop(page, path):
+    """Drag a file or folder in from outside the browser."""
+    page.wait_for_load_state()
+    session, data = page.context.new_cdp_session(page), {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 400, "data": data})
+
+
 def assert_accessible(page):
     results = Axe().run(page)
     assert not results.violations_count, results.generate_snapshot()
@@ -49,7 +57,7 @@ def test_upload_resumes_after_a_dropped_connection_and_a_reload(upload_page, tmp
 def test_upload_of_a_folder_a_question_predictions_and_kept_photos(upload_page, tmp_path):
     page = upload_page
     files = {f"images/{at}.jpg": photo(at) for at in range(110)} | {"masks/7.png": mask(~disc()), "bad.jpg": b"text"}
-    page.get_by_label("Choose a folder").set_input_files(write(tmp_path / "set", files))
+    drop(page, write(tmp_path / "set", files))
     expect(page.get_by_text("110 new cases and 0 new masks.")).to_be_visible()
     expect(page.get_by_role("row", name="set/bad.jpg")).to_contain_text("holds text")
     assert_accessible(page)
@@ -60,14 +68,7 @@ def test_upload_of_a_folder_a_question_predictions_and_kept_photos(upload_page, 
     page.get_by_role("link", name="Import more").click()
     page.get_by_label("My model's predictions").check()
     page.get_by_label("Method's name").fill("my net")
-    page.evaluate(
-        """(bytes) => {
-            const dataTransfer = new DataTransfer();
-            dataTransfer.items.add(new File([Uint8Array.from(bytes)], "7_pred.png"));
-            document.dispatchEvent(new DragEvent("drop", { dataTransfer }));
-        }""",
-        list(mask()),
-    )
+    page.get_by_label("Choose a folder").set_input_files(write(tmp_path / "out", {"7_pred.png": mask()}))
     expect(page.get_by_text("my net, version 1: 1 prediction.")).to_contain_text("Missing: 109 cases")
     page.get_by_role("link", name="Score my net").click()
     expect(page.get_by_label("my net")).to_be_checked()

@@ -112,6 +112,13 @@ def test_identical_photos_are_kept_and_pointed_out(dataset):
     assert [[case.name for case in twins] for twins in duplicates] == [["b", "test/a", "train/a"]]
 
 
+@pytest.mark.parametrize("format", ["PNG", "BMP", "TIFF", "WEBP"])
+def test_photo_of_any_format_becomes_a_case(dataset, format):
+    options = {"compression": "tiff_lzw"} if format == "TIFF" else {}
+    import_files(dataset, {f"a.{format}": photo(format=format, **options)})
+    assert dataset.cases.values_list("height", "width").get() == (48, 64)
+
+
 def test_original_is_stored_unaltered_and_its_thumbnail_without_exif(dataset):
     content = photo(orientation=6)
     import_files(dataset, {"a.jpg": content, "a_mask.png": mask(disc((24, 32)))})

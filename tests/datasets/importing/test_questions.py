@@ -120,7 +120,8 @@ def test_question_about_an_earlier_mask_appears_with_the_photo_that_raised_it(da
 
 
 @pytest.mark.parametrize(
-    "answers", [{"lesion": "grey"}, {"threshold": "2"}, {"name": "Majority"}, {"second_mask": "prediction"}]
+    "answers",
+    [{"lesion": "grey"}, {"threshold": "2"}, {"labels": "red"}, {"name": "Majority"}, {"second_mask": "prediction"}],
 )
 def test_bad_answer_is_refused_before_anything_is_read(dataset, answers):
     with pytest.raises(InputError):
