@@ -7,19 +7,18 @@ from numpy.random import Generator
 
 from training.cases import Case
 
-CLOSE_UP_SHARE = 0.45
 LESION_FREE_SHARE = 0.04
 MAX_ZOOM = 4.0
 # Views are drawn at this side and then reduced by averaging, as a photo is.
 CANVAS = 192
 
 
-def random_view(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike]:
+def random_view(case: Case, side: int, close_up_share: float, rng: Generator) -> tuple[MatLike, MatLike]:
     """Return a square 8-bit RGB picture and its mask, whose edge is soft between 0 and 255."""
     if rng.random() < LESION_FREE_SHARE:
         image, mask = lesion_free(case, CANVAS, rng), np.zeros((CANVAS, CANVAS), np.uint8)
     else:
-        image, mask = reframe(case, CANVAS, rng)
+        image, mask = reframe(case, CANVAS, close_up_share, rng)
     for share, draw in ((0.12, draw_hair), (0.08, draw_ruler), (0.08, draw_bubbles)):
         if rng.random() < share:
             image = cv2.addWeighted(image, 0.25, draw(image.copy(), rng), 0.75, 0)
@@ -32,12 +31,12 @@ def random_view(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike
     return retexture(image, rng), mask
 
 
-def reframe(case: Case, side: int, rng: Generator) -> tuple[MatLike, MatLike]:
+def reframe(case: Case, side: int, close_up_share: float, rng: Generator) -> tuple[MatLike, MatLike]:
     """Turn, mirror, stretch and zoom: roughly the whole photo, or a close-up of the lesion."""
     size = np.array(case.mask.shape[::-1], float)
     left, top, width, height = cv2.boundingRect(case.mask)
     middle = np.array([left + width / 2, top + height / 2])
-    if rng.random() < CLOSE_UP_SHARE:
+    if rng.random() < close_up_share:
         extent = max(width / size[0], height / size[1])
         span = np.clip(extent * _log_uniform(1.05, 3.2, rng), 1 / MAX_ZOOM, 1.1)
         centre = middle + rng.normal(0, 0.06, 2) * span * size

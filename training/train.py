@@ -20,8 +20,8 @@ from training.model import SIDE, LesionNetwork
 
 # Cases from this one on are photographed and outlined more like later ISIC collections.
 FIRST_RECENT_CASE = "ISIC_0012000"
-# The first epochs see smaller pictures, which cost little more than half as much.
-SMALL_SIDE = 96
+# A side and a share of close-ups. Early views cost little more than half as much; late ones look more like photos.
+EARLY_VIEWS, LATE_VIEWS = (96, 0.45), (SIDE, 0.2)
 AVERAGED_EPOCHS = 3
 
 
@@ -31,7 +31,7 @@ class Recipe:
 
     backbone: str = "edgenext_small.usi_in1k"
     epochs: int = 50
-    small_epochs: int = 28
+    early_epochs: int = 32
     steady_epochs: int = 20
     batch: int = 16
     encoder_rate: float = 4e-4
@@ -69,10 +69,10 @@ def train(cases: Sequence[Case], held_out: Sequence[Case], recipe: Recipe, check
         # Seeding each epoch makes a resumed run equal to an unbroken one.
         rng = np.random.default_rng([recipe.seed, epoch])
         torch.manual_seed(int(rng.integers(2**31)))
-        side = SMALL_SIDE if epoch <= recipe.small_epochs else SIDE
+        side, close_up_share = EARLY_VIEWS if epoch <= recipe.early_epochs else LATE_VIEWS
         started, total = time.monotonic(), 0.0
         for batch in rng.choice(len(cases), (steps, recipe.batch), p=odds / odds.sum()):
-            images, masks = _tensors([random_view(cases[index], side, rng) for index in batch])
+            images, masks = _tensors([random_view(cases[index], side, close_up_share, rng) for index in batch])
             loss = outline_loss(model(images), functional.avg_pool2d(masks, 2))
             optimiser.zero_grad()
             loss.backward()
