@@ -1,6 +1,7 @@
 """What a report holds, whatever its format."""
 
 import json
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -110,9 +111,10 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
         (
             "Scoring",
             f"Scored with lesionweb {__version__}, metrics version {version}. Each mask is "
-            "scored at its reference's own size, and scaled to that size where it differs. Summaries are means over "
-            "cases, and splits are never mixed. A failed or missing prediction counts as an empty mask. Against an "
-            "empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks score perfectly.",
+            f"scored at its reference's own size{_sizes(study)}, and scaled to that size where it differs. Summaries "
+            "are means over cases, and splits are never mixed. A failed or missing prediction counts as an empty "
+            "mask. Against an empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks "
+            "score perfectly.",
         ),
         (
             "Metrics",
@@ -137,6 +139,13 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
             + f"Seed {SEED}; SciPy {scipy.__version__}, NumPy {np.__version__}.",
         ),
     ]
+
+
+def _sizes(study: Study) -> str:
+    cases = study.options.case_filter.apply(study.run.cases.exclude(reference=None))
+    sizes = sorted(cases.values_list("reference__width", "reference__height").distinct(), key=math.prod)
+    ends = dict.fromkeys(f"{width}×{height}" for width, height in sizes[:1] + sizes[-1:])
+    return f" ({' to '.join(ends)} pixels)" if ends else ""
 
 
 def _describe(study: Study, method: Contender) -> str:

@@ -70,7 +70,9 @@ def test_every_format_shows_the_same_numbers_under_the_same_names(owner_client, 
     assert averaged == pytest.approx(quoted)
 
     unspaced = {name.replace(" ", ""): figures for name, figures in shown.items()}
-    assert ranking_in(pdf_text(report("pdf"))) == unspaced
+    document = pdf_text(report("pdf"))
+    assert ranking_in(document) == unspaced
+    assert all(fact in " ".join(document.split()) for fact in ("own size (64×48 pixels)", "Failures: 1 of 12"))
     source = report("tex")
     assert rb"\textbf{0.975}" in source and rb"\toprule" in source
     assert ranking_in(compiled(source, tmp_path)) == unspaced

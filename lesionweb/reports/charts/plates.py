@@ -21,8 +21,8 @@ from segmentation.errors import InputError
 from segmentation.outlines import Outline
 
 _WIDEST, _PANEL, _MOST_ACROSS = 7.2, 1.7, 6
-_REFERENCE = {"color": "#f0231a", "dashes": (3, 1.5), "linewidth": 0.8}
-_RESULT = {"color": "#0a5cff", "linewidth": 0.8}
+_REFERENCE = {"color": "#f0231a", "dashes": (3, 1.5), "linewidth": 1.0}
+_RESULT = {"color": "#0a5cff", "linewidth": 1.0}
 
 
 def telling_cases(study: Study, cohort: Cohort) -> list[tuple[int, str]]:
@@ -102,7 +102,7 @@ def _photo(run_case: RunCase) -> Image.Image:
 
 def _panel(axes: Axes, photo: Image.Image, aspect: float, title: str, reference: Outline, result: Outline) -> None:
     axes.imshow(photo, extent=(0, 1, 1, 0), aspect=aspect)
-    halo = [withStroke(linewidth=1.5, foreground="white", alpha=0.6)]  # In grey, a line can match the skin.
+    halo = [withStroke(linewidth=1.7, foreground="white", alpha=0.6)]  # In grey, a line can match the skin.
     for outline, style in ((result, _RESULT), (reference, _REFERENCE)):
         for ring in outline:
             closed = [*ring, *ring[:2]]

@@ -12,7 +12,7 @@ from lesionweb.reports.tables.summaries import cohort_notes, metric_tables
 def summary_text(study: Study) -> str:
     paragraphs = [" ".join([f"{study.run.dataset.name}.", *scope(study)])]
     for cohort in study.cohorts:
-        paragraphs.append("\n".join([f"{cohort.label}: means over cases", *cohort_notes(study, cohort)]))
+        paragraphs.append("\n".join([f"{cohort.label} (means over cases)", *cohort_notes(study, cohort)]))
         paragraphs.extend(map(_aligned, [*metric_tables(study, cohort), *agreement_tables(study, cohort)]))
     return "\n\n".join(paragraphs)
 

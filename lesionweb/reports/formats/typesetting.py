@@ -36,6 +36,7 @@ _CELL = ParagraphStyle("cell", BODY, fontSize=7, leading=8.8, spaceAfter=0)
 _FIGURE = ParagraphStyle("figure", _CELL, alignment=TA_RIGHT)
 _HEAD_SIZE, _ASIDE_SIZE, _PADDING = 6.2, 5.3, 2.5
 _WIDEST_FIGURE = 75
+_ROWS_TOGETHER = 8
 
 
 @cache
@@ -92,7 +93,7 @@ def set_table(table: Table, width: float) -> list[platypus.Flowable]:
             commands += [
                 ("SPAN", *ends),
                 ("BACKGROUND", *ends, HexColor(SHADE)),
-                ("NOSPLIT", ends[0], (-1, len(rows) + 1)),
+                ("NOSPLIT", ends[0], (-1, len(rows) + min(len(block.rows), _ROWS_TOGETHER))),
             ]
             rows.append([platypus.Paragraph(f"<b>{markup(block.heading)}</b>", _CELL), *[""] * (len(styles) - 1)])
         rows += [list(map(platypus.Paragraph, map(_cell_markup, cells), styles)) for cells in block.rows]
