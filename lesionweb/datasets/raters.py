@@ -18,6 +18,7 @@ MAJORITY = "majority"
 """The rater of the masks that most raters agree on."""
 
 Origin = Reference.Origin
+CORRECTIONS = (Origin.EDITED, Origin.ACCEPTED)
 
 
 @dataclass(frozen=True)
@@ -50,10 +51,12 @@ def rater_agreement(cases: QuerySet[Any]) -> list[PairAgreement]:
 def opinions(revisions: Sequence[Reference]) -> list[Reference]:
     """Return each rater's latest mask, of a case's revisions in the order that they were made.
 
-    The imported mask counts as a rater's, until someone corrects it.
+    The imported mask counts as a rater's until someone corrects it. Restoring it withdraws the corrections.
     """
-    latest = {each.rater: each for each in revisions if each.rater != MAJORITY}
-    corrected = {each.parent_id for each in revisions if each.origin in (Origin.EDITED, Origin.ACCEPTED)}
+    reverted = max((each.pk for each in revisions if each.origin == Origin.RESTORED and not each.rater), default=0)
+    standing = [each for each in revisions if each.pk > reverted or each.origin not in CORRECTIONS]
+    latest = {each.rater: each for each in standing if each.rater != MAJORITY}
+    corrected = {each.parent_id for each in standing if each.origin in CORRECTIONS}
     return [latest[rater] for rater in sorted(latest) if rater or latest[rater].pk not in corrected]
 
 

@@ -1,6 +1,7 @@
 """The cases that wait for a person's decision, in the order to take them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,6 +49,8 @@ class Queue:
             # A case stays in its part when a person gives it a reference, so that they can step back to it.
             imported = Q(pk__in=Reference.objects.filter(origin=Reference.Origin.IMPORTED, rater="").values("case"))
             ids = _by_name(cases.filter(imported if part == "references" else ~imported))
+        if not len(ids):
+            return cls(ids, np.zeros(0, bool))
         unseen = Q(reference=None) | Q(reference__origin=Reference.Origin.IMPORTED, reference__confirmation=None)
         waiting = cases.filter(unseen).exclude(pk__in=Tag.objects.filter(text=FLAG).values("case"))
         return cls(ids, np.isin(ids, list(waiting.values_list("pk", flat=True))))
@@ -58,7 +61,7 @@ class Queue:
         cases = _by_name(dataset.cases.all())
         return cls(cases, ~np.isin(cases, list(drawn.values_list("case", flat=True))))
 
-    @property
+    @cached_property
     def waiting(self) -> list[int]:
         return list(self.cases[self.waits].tolist())
 

@@ -1,6 +1,7 @@
 // The controls that the viewer and the editor share: opacity, the bare photo, zoom and the list of keys.
 
 import { listKeys, typing } from "./keys.js";
+import { bounds } from "./masks.js";
 
 const PAN = { ArrowLeft: [80, 0], ArrowRight: [-80, 0], ArrowUp: [0, 80], ArrowDown: [0, -80] };
 
@@ -47,7 +48,8 @@ export function slider(id, changed) {
   changed(input.valueAsNumber);
 }
 
-export function connectControls(pane) {
+/** `lesions()` returns the masks to zoom to. */
+export function connectControls(pane, lesions) {
   const { view } = pane;
   slider("opacity", (opacity) => document.body.style.setProperty("--opacity", opacity));
 
@@ -64,6 +66,7 @@ export function connectControls(pane) {
 
   byId("zoom-in").addEventListener("click", () => view.zoomBy(pane.box, 1.5));
   byId("zoom-out").addEventListener("click", () => view.zoomBy(pane.box, 1 / 1.5));
+  byId("zoom-lesion").addEventListener("click", () => view.frame(pane.box, bounds(lesions())));
   byId("zoom-fit").addEventListener("click", () => view.fit());
   byId("show-keys").addEventListener("click", () => byId("keys").showModal());
   listKeys(byId("keys").querySelector("dl"));

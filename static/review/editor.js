@@ -19,7 +19,7 @@ import { Work } from "./work.js";
 
 const setup = JSON.parse(byId("setup").textContent);
 const photo = new Photo(setup.photo);
-const masks = new Map();
+const masks = new Map(), mainParts = new Map();
 const onClick = (selector, action) =>
   document.querySelectorAll(selector).forEach((button) => button.addEventListener("click", () => busy() || action(button)));
 
@@ -117,9 +117,9 @@ function leave() {
   return true;
 }
 
-onClick("#save, #accept", ({ id }) => {
+onClick("#save, #accept", () => {
   polygon.close();
-  if (id === "accept" && !work.step.start && !area(work.mask)) return toast("There is no outline to accept. Draw one, or flag the case.");
+  if (!area(work.mask) && !confirm("Nothing is outlined. Record that this photo shows no lesion?")) return;
   attempt(async () => (await save(work, setup.save, photo, adopt, { announce: !byId("left") })) && leave(), "Not saved yet; your work is still here.");
 });
 onClick("#flag", () => attempt(async () => (await post(setup.flag)) && leave(), "Not flagged."));
@@ -129,12 +129,14 @@ addEventListener("beforeunload", (event) => (!work.kept || polygon.points.length
 
 function paint() {
   const tool = tools[toolName()];
-  for (const source of guides() ? [...setup.sources, setup.reference] : []) {
-    const mask = masks.get(source?.url), dashed = source?.kind === "reference";
-    const token = source === setup.reference ? "reference" : "prediction";
-    if (mask && mask !== work.mask) pane.show(pane.onScreen(mask), token, { line: 1.25, dashed });
+  if (guides()) {
+    for (const [source, part] of mainParts) {
+      if (masks.get(source.url) !== work.mask) pane.show(pane.onScreen(part), "prediction", { line: 1, dashed: source.kind === "reference" });
+    }
+    const reference = masks.get(setup.reference?.url);
+    if (reference && reference !== work.mask) pane.show(pane.onScreen(reference), "reference", { line: 1.25, dashed: true });
   }
-  pane.show(pane.onScreen(tool?.mask ?? work.mask), "drawing", { fill: 0.1 });
+  pane.show(pane.onScreen(tool?.mask ?? work.mask), "drawing", { fill: 0.08, line: 1.75, halo: true });
   tool?.paint(pointer);
 }
 
@@ -145,22 +147,27 @@ function refresh() {
   byId("area").textContent = millimetres || `${(100 * share).toFixed(1)}% of the photo`;
   byId("drafted").textContent = !changed ? "" : work.kept ? "Unsaved; a draft is kept in this browser ·" : "Unsaved, and too large for a draft ·";
   byId("hint").textContent = document.querySelector(`[data-tool="${toolName()}"]`).dataset.hint;
+  for (const button of document.querySelectorAll("[data-source]")) button.ariaPressed = sourceOf(button)?.url === start?.url;
+  const untouched = mask === masks.get(start?.url) && document.querySelector('[data-source][aria-pressed="true"] span');
+  byId("drawing-name").textContent = untouched?.textContent ?? "Your outline";
+  byId("reference-name").hidden = !setup.reference || mask === masks.get(setup.reference.url);
   byId("derived").hidden = !(boxed || start?.kind === "prediction");
   byId("undo").disabled = !work.can(-1) && !polygon.points.length;
   byId("redo").disabled = !work.can(1);
-  byId("save").disabled = !changed && polygon.points.length < 3;
-  for (const button of document.querySelectorAll("[data-source]")) button.ariaPressed = sourceOf(button)?.url === start?.url;
+  byId("save").disabled = Boolean(work.first.start) && !changed && polygon.points.length < 3;
   pane.element.classList.toggle("moving", toolName() === "move");
   pane.redraw();
 }
 
 work.addEventListener("change", refresh);
-connectControls(pane);
+connectControls(pane, () => [work.mask]);
 refresh();
 
 // No case is decided before its photo has been seen.
 await photo.ready;
 for (const button of document.querySelectorAll("#accept, #flag")) button.disabled = false;
 document.body.dataset.ready = "";
-await Promise.allSettled(setup.sources.map((source) => load(source).then(refresh)));
+// A guide is a mask's largest part alone: one method's specks would hide the photo.
+const loadGuide = async (source) => mainParts.set(source, reshape.fillHoles(reshape.keepLargest(await load(source))));
+await Promise.allSettled(setup.sources.map((source) => loadGuide(source).then(refresh)));
 preload(setup.preload);

@@ -3,7 +3,7 @@
 const NAMES = { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
 
 export const typing = ({ target }) =>
-  target.matches?.("textarea, select, input:not([type=range], [type=checkbox]), dialog *") ?? false;
+  target.matches?.("textarea, select, input:not([type=range], [type=checkbox]), dialog[open] *") ?? false;
 
 function nameOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   const command = ctrlKey || metaKey;
@@ -22,7 +22,7 @@ addEventListener("keydown", (event) => {
     if (event.key === "Escape" && !event.target.closest("dialog")) event.target.blur();
     return;
   }
-  if (event.key === "Enter" && event.target.matches("a, button, summary")) return;
+  if (event.key === "Enter" && event.target.matches("a, button, summary") && event.target.checkVisibility()) return;
   if (event.key.startsWith("Arrow") && event.target.matches("input, .scroll")) return;
   const name = nameOf(event);
   const control = [...document.querySelectorAll("[data-key]")].find((each) => keysOf(each).includes(name));

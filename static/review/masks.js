@@ -11,6 +11,19 @@ export const merge = (a, b, how) => ({ ...a, rows: a.rows.map((row, y) => how(ro
 
 export const area = ({ rows }) => rows.reduce((sum, row) => row.reduce((n, x, i) => (i & 1 ? n + x : n - x), sum), 0);
 
+/** The rectangle round some masks' lesions, as fractions of the photo. Without any lesion, `left` exceeds `right`. */
+export function bounds(masks) {
+  let [left, top, right, bottom] = [1, 1, 0, 0];
+  for (const { width, height, rows } of masks) {
+    rows.forEach((row, y) => {
+      if (!row.length) return;
+      [left, right] = [Math.min(left, row[0] / width), Math.max(right, row.at(-1) / width)];
+      [top, bottom] = [Math.min(top, y / height), Math.max(bottom, (y + 1) / height)];
+    });
+  }
+  return { left, top, right, bottom };
+}
+
 export function equal(a, b) {
   const sameRow = (row, y) => row.length === b.rows[y].length && row.every((x, i) => x === b.rows[y][i]);
   return a.width === b.width && a.height === b.height && a.rows.every(sameRow);

@@ -47,13 +47,17 @@ export class Pane {
   }
 
   /** Draw what `onScreen` gave in the colour of a design token. `fill` is an opacity, and `line` a width. */
-  show(mask, token, { fill = 0, line = 2, dashed = false } = {}) {
+  show(mask, token, { fill = 0, line = 2, dashed = false, halo = false } = {}) {
     const { context } = this, path = contours(mask);
     context.save();
     context.translate(-MARGIN, -MARGIN);
+    context.lineJoin = "bevel";
+    if (halo) {
+      Object.assign(context, { strokeStyle: tokens.getPropertyValue("--halo"), lineWidth: (line + 1.5) * devicePixelRatio });
+      context.stroke(path);
+    }
     context.fillStyle = context.strokeStyle = tokens.getPropertyValue(`--${token}`);
     context.lineWidth = line * devicePixelRatio;
-    context.lineJoin = "bevel";
     if (dashed) context.setLineDash([7 * devicePixelRatio, 4 * devicePixelRatio]);
     if (line) context.stroke(path);
     context.globalAlpha = fill;

@@ -26,10 +26,10 @@ export async function request(url, options) {
 
 export const get = async (url) => (await request(url)).json();
 
-export async function post(url, fields = {}) {
+export async function post(url, fields = {}, options = {}) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) if (value) body.append(name, value);
-  return (await request(url, { method: "POST", body, headers: { "X-CSRFToken": document.body.dataset.csrf } })).json();
+  return (await request(url, { ...options, method: "POST", body, headers: { "X-CSRFToken": document.body.dataset.csrf } })).json();
 }
 
 /** Fill the browser's cache, one file at a time so as to leave the server free. */

@@ -1,6 +1,7 @@
 // Which part of a photo is shown. Panes that share a view move in step.
 
 const MOST_SCREEN_PIXELS = 40;
+const FRAMED_SHARE = 0.7;
 
 export class View extends EventTarget {
   /** The middle of the pane as fractions of the photo, and the zoom, which is 1 where the photo just fits. */
@@ -33,6 +34,15 @@ export class View extends EventTarget {
     const share = 1 - this.zoom / zoom;
     if (zoom === 1) this.fit();
     else this.#move(this.x + (share * (x - box.width / 2)) / width, this.y + (share * (y - box.height / 2)) / height, zoom);
+  }
+
+  /** Show a rectangle of the photo, with some skin round it. */
+  frame(box, { left, top, right, bottom }) {
+    this.fit();
+    if (left > right) return;
+    const { width, height } = this.place(box);
+    this.zoomBy(box, FRAMED_SHARE * Math.min(box.width / width / (right - left), box.height / height / (bottom - top)));
+    if (this.zoom > 1) this.#move((left + right) / 2, (top + bottom) / 2, this.zoom);
   }
 
   fit() {

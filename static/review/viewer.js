@@ -39,7 +39,7 @@ const panes = [...document.querySelectorAll(".pane")].map(
   (element, index) => new Pane(element, photo, view, (pane) => paint(pane, setup.results[index] ?? null)),
 );
 for (const pane of panes) listen(pane);
-connectControls(panes[0]);
+connectControls(panes[0], () => (setup.reference ? [setup.reference] : setup.results).flatMap((url) => masks.get(url) ?? []));
 refresh();
 
 const loading = [setup.reference, ...setup.results].filter(Boolean).map(async (url) => {

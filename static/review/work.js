@@ -23,6 +23,7 @@ export class Work extends EventTarget {
     if (draft) {
       this.#at = this.#steps.push(this.#sized(draft.step)) - 1;
       if (this.changed) this.basedOn = draft.basedOn;
+      else this.dropDraft();
     }
   }
 

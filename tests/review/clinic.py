@@ -44,7 +44,7 @@ def make_rows():
 
     pixels = np.full((HEIGHT, WIDTH, 3), (220, 180, 160), np.uint8)
     pixels[block(SPOT[0] - 4, SPOT[1] - 4, SPOT[0] + 4, SPOT[1] + 4)] = 0, 0, 255
-    for name in ("upright", "rotated", "tools", "draft", "shared", "touch", "blind"):
+    for name in ("upright", "rotated", "tools", "draft", "shared", "touch", "blind", "boxed"):
         out, exif = BytesIO(), Image.Exif()
         exif[0x0112] = 6 if name == "rotated" else 1
         Image.fromarray(np.rot90(pixels) if name == "rotated" else pixels).save(out, "JPEG", exif=exif, quality=95)

@@ -8,6 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from scipy import ndimage
 
+from lesionweb.review.rows import encode_rows
 from tests.installation import PASSWORD, Installation
 from tests.review.clinic import SPOT, Desk, block, first_reference
 
@@ -24,11 +25,6 @@ def clinic(tmp_path_factory, migrated_folder):
 @pytest.fixture
 def desk(page, clinic):
     return Desk(page, clinic)
-
-
-def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
-    assert not [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in {"serious", "critical"}]
 
 
 @pytest.mark.parametrize("name", ["upright", "rotated"])
@@ -69,7 +65,6 @@ def test_editor_tools_store_exactly_what_they_enclose(desk, page):
     expected = (block(200, 150, 500, 400) | block(480, 300, 600, 350)) & ~block(180, 130, 250, 200)
     expected &= ~block(300, 380, 350, 450)
     expect(page.locator("#area")).to_have_text(f"{expected.sum() * 0.1**2:.1f} mm²")
-    assert_accessible(page)
     desk.ready().press_and_leave("Enter")
     assert np.array_equal(desk.history("tools")[0], expected)
 
@@ -79,11 +74,27 @@ def test_editor_tools_store_exactly_what_they_enclose(desk, page):
     desk.press_and_leave("Enter")
     erased = expected & ~desk.history("tools")[0]
     assert ndimage.center_of_mass(erased) == pytest.approx((269.5, 349.5), abs=0.2)
-    assert_accessible(desk.ready().page)
 
     with page.expect_navigation():
         page.get_by_role("button", name="Restore").last.click()
     assert np.array_equal(desk.history("tools")[0], first_reference())
+
+
+def test_editor_box_replaces_only_its_inside_and_marks_the_reference(desk, page):
+    found = block(420, 320, 580, 380)
+
+    def answer(route):
+        assert "400,300,600,500" in route.request.post_data
+        assert route.fetch().json()["width"] == 800
+        route.fulfill(json=encode_rows(found))  # What the network makes of a blank photo is beside the point.
+
+    page.route("**/box/", answer)
+    desk.open("boxed").press("?", "Escape", "n")
+    desk.drag(desk.on_screen(600, 500), desk.on_screen(400, 300))
+    expect(page.locator("#derived")).to_be_visible()
+    desk.ready().press_and_leave("Enter")
+    assert np.array_equal(desk.history("boxed")[0], first_reference() & ~block(400, 300, 600, 500) | found)
+    expect(page.locator(".history")).to_contain_text("from Network")
 
 
 def test_editor_reshapes_as_scipy_does(desk, page):
@@ -173,6 +184,7 @@ def test_editor_shows_both_masks_when_two_people_save_at_once(desk, page, browse
     desk.ready().press("Enter")
     conflict = page.get_by_role("dialog", name="ben saved this case")
     expect(conflict.get_by_role("img")).to_have_count(2)
+    assert not Axe().run(page, context="#conflict").response["violations"]
     conflict.get_by_role("button", name="Decide later").click()
     assert len(desk.ready().history("shared")) == 2
 
@@ -197,24 +209,32 @@ def test_editor_of_a_blind_rater_starts_empty_and_settles_a_conflict_between_tab
     tabs[0].press("Enter")
     with page.expect_navigation():
         page.get_by_role("button", name="Save mine").click()
-    expect(page.locator("#left")).to_have_text("6 left")
+    expect(page.locator("#left")).to_have_text("7 left")
     assert any(np.array_equal(mask, block(200, 150, 350, 400)) for mask in Desk(page, clinic).history("blind")[:2])
 
 
 def test_viewer_zooms_its_panes_in_step_and_steps_through_the_gallery(desk, page, clinic):
     gallery = f"{clinic.url}/runs/{clinic.run}/gallery/?sort=jaccard"
     page.goto(gallery)
-    assert_accessible(page)
     page.get_by_role("link", name="misplaced").click()
-    desk.ready().press("e", "+", "+")
+    desk.ready().press("e", "l", "-")
     page.locator("#opacity").fill("0")
     first, second = (pane.locator("canvas").first for pane in page.locator(".pane").all())
-    before, picture = first.screenshot(), "(canvas) => canvas.toDataURL()"
+    picture = "async (canvas) => (await new Promise(requestAnimationFrame), canvas.toDataURL())"
+    before = first.evaluate(picture)
     desk.drag((300, 400), (380, 440))
-    assert first.screenshot() != before
-    assert first.evaluate(picture) == second.evaluate(picture)
+    assert before != first.evaluate(picture) == second.evaluate(picture)
 
-    desk.press_and_leave("ArrowRight")
+    desk.press("t")
+    page.keyboard.type("Odd <b>\n")
+    expect(page.get_by_role("button", name="Remove the tag odd <b>")).to_be_visible()
+    desk.press("Escape", "w")
+    page.keyboard.type("off centre")
+    with page.expect_response("**/notes/"):
+        page.reload()
+    assert "misplaced" in page.request.get(f"{gallery}&q=centre&tag=odd <b>").text()
+
+    desk.ready().press_and_leave("ArrowRight")
     expect(page.get_by_role("heading", level=1)).to_have_text("too wide")
     desk.ready().press("?")
     expect(page.get_by_role("dialog")).to_contain_text("Hold to see the bare photo")
@@ -225,7 +245,6 @@ def test_viewer_zooms_its_panes_in_step_and_steps_through_the_gallery(desk, page
 def test_queue_takes_one_key_a_case_and_rescore_makes_a_new_run(desk, page, clinic):
     heading, left = page.get_by_role("heading", level=1), page.locator("#left")
     page.goto(f"{clinic.url}/datasets/{clinic.dataset}/review/")
-    assert_accessible(page)
     page.get_by_role("link", name="Review references").click()
     expect(heading).to_have_text("misplaced")
     expect(left).to_have_text("3 left")

@@ -26,8 +26,8 @@ def reviewed(owner_client, dataset):
     send(owner_client, cases[1], columns(40, 80), blind=True)
     send(owner_client, cases[2], cases[2].reference.read())
     send(owner_client, cases[3], columns(0, 0), reference=cases[3].reference_id)
-    owner_client.post(f"/cases/{cases[4].pk}/annotate/", {"add": "hair, ink"})
-    owner_client.post(f"/cases/{cases[4].pk}/annotate/", {"notes": 'two\n"lines"'})
+    owner_client.post(f"/cases/{cases[4].pk}/tags/", {"add": "hair, ink"})
+    owner_client.post(f"/cases/{cases[4].pk}/notes/", {"notes": 'two\n"lines"'})
     owner_client.post(f"/cases/{cases[4].pk}/edit/ruler/", {"millimetres": 1, "pixels": 3})
     return dataset
 

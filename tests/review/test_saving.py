@@ -86,6 +86,7 @@ def test_restoring_adds_a_revision_and_refuses_a_stale_page(owner_client, case):
     owner_client.post(url, {"based_on": case.reference_id})
     case.refresh_from_db()
     assert (case.reference.origin, case.reference.parent) == ("restored", imported)
+    assert not rater_agreement([case.pk])
     assert np.array_equal(case.reference.read(), columns(0, 40))
 
 
@@ -142,9 +143,9 @@ def test_ruler_takes_a_decimal_comma_and_refuses_nonsense(owner_client, case):
 
 
 def test_notes_that_two_people_write_at_once_are_both_kept(owner_client, case):
-    for text in ("first <b>", "second"):
-        response = owner_client.post(f"/cases/{case.pk}/annotate/", {"notes": text, "based_on": ""})
-    assert "first &lt;b&gt;\n\nsecond" in response.text
+    for text in ("first", "second", "second"):
+        response = owner_client.post(f"/cases/{case.pk}/notes/", {"notes": text, "based_on": ""})
+    assert response.json() == {"notes": "first\n\nsecond"}
 
 
 def test_blind_raters_give_agreement_and_a_majority_and_leave_the_reference(member, case):

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 from django.contrib import messages
-from django.http import HttpResponse
+from django.db.models import Count, Q
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
@@ -79,19 +80,23 @@ def case(request: UserRequest, pk: int) -> HttpResponse:
 
 
 @require_POST
-def annotate(request: UserRequest, pk: int) -> HttpResponse:
-    """Add tags, remove one, or write the notes, and return that part of the page."""
+def tags(request: UserRequest, pk: int) -> HttpResponse:
+    """Add tags or remove one, and return that part of the page."""
     changed = get_case(request.user, pk, Role.EDITOR)
-    if "notes" in request.POST:
-        write_notes(changed, request.POST["notes"], based_on=request.POST.get("based_on", ""))
-    else:
-        add_tags(changed, request.POST.get("add", ""))
-        if (tag := request.POST.get("remove", "")).isdecimal():
-            changed.tags.filter(pk=tag).delete()
-    part = "notes" if "notes" in request.POST else "tags"
-    record(request.user, changed.dataset, f"edited {part}", changed.name)
-    context = {"case": changed, "can_edit": True, "saved": True, "known_tags": tags_in(changed.dataset)}
-    return render(request, f"review/notes.html#{part}", context)
+    add_tags(changed, request.POST.get("add", ""))
+    if (tag := request.POST.get("remove", "")).isdecimal():
+        changed.tags.filter(pk=tag).delete()
+    record(request.user, changed.dataset, "edited the tags of", changed.name)
+    context = {"case": changed, "can_edit": True, "known_tags": tags_in(changed.dataset)}
+    return render(request, "review/notes.html#tags", context)
+
+
+@require_POST
+def notes(request: UserRequest, pk: int) -> HttpResponse:
+    changed = get_case(request.user, pk, Role.EDITOR)
+    write_notes(changed, request.POST.get("notes", ""), based_on=request.POST.get("based_on", ""))
+    record(request.user, changed.dataset, "edited the notes of", changed.name)
+    return JsonResponse({"notes": changed.notes})
 
 
 @require_POST
@@ -112,10 +117,11 @@ def _place_in_run(shown: Case, run: Run, ranking: Ranking) -> Place:
 
 
 def _place_in_dataset(shown: Case, case_filter: CaseFilter) -> Place:
-    ids = case_filter.apply(shown.dataset.cases.all()).order_by("name").values_list("pk", flat=True)
-    before = ids.filter(name__lt=shown.name)
+    cases = case_filter.apply(shown.dataset.cases.all())
+    counts = cases.aggregate(number=Count("pk", filter=Q(name__lte=shown.name)), count=Count("pk"))
+    ids = cases.order_by("name").values_list("pk", flat=True)
     return Place(
-        ids.filter(name__lte=shown.name).count(), ids.count(), before.last(), ids.filter(name__gt=shown.name).first()
+        **counts, previous=ids.filter(name__lt=shown.name).last(), next=ids.filter(name__gt=shown.name).first()
     )
 
 

@@ -20,7 +20,7 @@ from lesionweb.review.views.editor import require_rater
 from lesionweb.review.views.lists import CASES_A_PAGE, dataset_facets
 from lesionweb.review.views.queries import changed_query, chosen
 
-PREVIEWS = 12
+PREVIEWS = 6
 
 
 def queue(request: UserRequest, pk: int) -> HttpResponse:
