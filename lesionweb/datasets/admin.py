@@ -3,7 +3,8 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
@@ -33,7 +34,8 @@ class MembershipInline(admin.TabularInline):  # type: ignore[type-arg]
 
 
 @admin.register(Dataset)
-class DatasetAdmin(DeletingAdmin):
+class DatasetAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    actions = None
     list_display = ["name", "case_count", "source", "licence", "synthetic", "created_at"]
     search_fields = ["name", "source"]
     inlines = [MembershipInline]
@@ -41,6 +43,12 @@ class DatasetAdmin(DeletingAdmin):
     @admin.display(description="cases")
     def case_count(self, dataset: Dataset) -> int:
         return dataset.cases.count()
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        """The site's own page says what will go, logs it, and deletes in the background."""
+        if not (dataset := self.get_object(request, object_id)):
+            raise Http404
+        return redirect("operations:delete_dataset", dataset.pk)
 
 
 class CaseForm(forms.ModelForm):  # type: ignore[type-arg]

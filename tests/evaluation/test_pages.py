@@ -118,7 +118,8 @@ def test_an_admin_searches_opens_and_deletes(dataset, admin_client, model, djang
     assert admin_client.get(f"/admin/{model}/?q=absent").context["cl"].result_count == 0
     assert admin_client.get(f"/admin/{model}/{row.pk}/change/").status_code == 200
     with django_capture_on_commit_callbacks(execute=True):
-        admin_client.post(f"/admin/{model}/{row.pk}/delete/", {"post": "yes"})
+        asked = admin_client.get(f"/admin/{model}/{row.pk}/delete/", follow=True)
+        admin_client.post(asked.request["PATH_INFO"], {"post": "yes", "name": dataset.name})
     assert not type(row).objects.exists()
     assert default_storage.exists(case.photo.name) == (row is run)
 

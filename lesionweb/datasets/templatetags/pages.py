@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 from lesionweb.datasets.access import role_in
@@ -17,10 +17,7 @@ register = template.Library()
 @register.simple_tag(takes_context=True)
 def tab(context: dict[str, Any], label: str, view: str, *args: object, query: str = "") -> str:
     """A navigation link, marked as current on its own page or where the page sets `current_tab` to its label."""
-    try:
-        path = reverse(view, args=args)
-    except NoReverseMatch:
-        return ""
+    path = reverse(view, args=args)
     current = context["request"].path == path or context.get("current_tab") == label
     href = f"{path}?{query}" if query else path
     return format_html('<a href="{}" aria-current="{}">{}</a>', href, "page" if current else "false", label)
