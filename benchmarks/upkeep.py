@@ -74,9 +74,8 @@ def main() -> None:
     for job, few in small.items():
         many = large[job]
         time, memory = verdict(many.cpu / few.cpu, most=12), verdict(many.megabytes / few.megabytes, most=1.5)
-        print(
-            f"| {job} | {few.cpu:.1f} | {many.cpu:.1f} | {time} | {few.megabytes:.0f} | {many.megabytes:.0f} | {memory} |"
-        )
+        print(f"| {job} | {few.cpu:.1f} | {many.cpu:.1f} | {time} |", end=" ")
+        print(f"{few.megabytes:.0f} | {many.megabytes:.0f} | {memory} |")
 
 
 if __name__ == "__main__":
