@@ -95,6 +95,8 @@ def heartbeat() -> Iterator[None]:
 
     release_dead_workers()
     beat()
+    if connection.in_atomic_block:  # Nobody else can see these claims, and a beat would wait for this very thread.
+        stop.set()
     thread = threading.Thread(target=keep_beating, daemon=True)
     thread.start()
     try:
