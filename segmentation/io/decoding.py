@@ -82,7 +82,7 @@ def open_picture(source: PictureFile | Image.Image) -> Iterator[Image.Image]:
 def exif_orientation(image: Image.Image) -> int:
     """Return the EXIF code, 1 to 8, of the turn from the stored picture to the upright one. Ask before decoding."""
     code = image.info.get("original_orientation") or image.getexif().get(ExifTags.Base.Orientation)
-    return int(code) if code in range(1, 9) else 1
+    return int(code) if code and code in range(1, 9) else 1
 
 
 def pending_turn(image: Image.Image) -> int:

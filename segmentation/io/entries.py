@@ -132,7 +132,7 @@ def _walk(path: Path, label: str, stack: ExitStack, above: frozenset[Path]) -> I
         yield Entry(printable(label), problem=f"The file cannot be read: {error.strerror}.")
         return
     if children is None and path.is_file():
-        yield from expand_file(label, status.st_size, partial(path.open, "rb"), stack)
+        yield from expand_file(label, status.st_size, lambda: path.open("rb"), stack)
     elif children is None:
         yield Entry(printable(label), problem="This is not a regular file.")
     elif (real := path.resolve()) not in above:  # A link back to a parent folder would never end.

@@ -19,7 +19,7 @@ _BLOCK = np.ones((3, 3), np.uint8)
 def find_lesion(values: NDArray[Any], reading: Reading, *, lossy: bool = False, predicted: bool = False) -> Mask:
     """Return where `values`, with or without channels, mark lesion. Only a prediction may hold probabilities."""
     if values.dtype == bool and values.ndim == 2:
-        return values.view(np.uint8) != 0  # Pillow's booleans hold 255, which breaks arithmetic on their bytes.
+        return cast(Mask, values.view(np.uint8) != 0)  # Pillow's booleans hold 255, which breaks byte arithmetic.
     if values.ndim == 3:
         values = _without_alpha(values)
     if values.ndim == 3 and (values[..., 0] == values[..., 1]).all() and (values[..., 1] == values[..., 2]).all():
@@ -42,22 +42,22 @@ def _from_grey(levels: NDArray[Any], reading: Reading, *, lossy: bool, predicted
     if two_levels and low == 0 and high in (1, 255, 65535):
         return top
     if predicted and (fractions or reading.threshold is not None) and not reading.labels:
-        return cast(Mask, levels > _cut(reading, white, levels))
+        return levels > _cut(reading, white, levels)
     if low == high:
         return np.full(levels.shape, high > white / 2)
     if two_levels:
         return top
     if lossy and high <= 4:  # A mask of 0 and 1, with JPEG's noise on it.
-        return cast(Mask, levels > 0)
+        return levels > 0
 
     scaled = levels if levels.dtype == np.uint8 else (levels * np.float32(255 / high) + 0.5).astype(np.uint8)
     labels = _flat_levels(scaled, lossy=lossy, predicted=predicted)
     if len(labels) > 1:
         if reading.labels == "all":
-            return cast(Mask, scaled > (int(scaled.min()) + labels[0]) // 2)
+            return scaled > (int(scaled.min()) + labels[0]) // 2
         raise _several([f"{levels.flat[np.argmax(scaled == label)]:g}" for label in labels])
     if predicted:
-        return cast(Mask, levels > _cut(reading, white, levels))
+        return levels > _cut(reading, white, levels)
     _refuse_tones(scaled)
     if low > high / 5:
         raise InputError("The picture is grey throughout like a photo, so it is not a mask.")
@@ -122,11 +122,11 @@ def _from_colours(values: NDArray[Any], reading: Reading, *, predicted: bool) ->
         raise _several([])
     blend = (paper + np.linspace(0, 1, 256)[:, None] * (ink - paper)).round().astype(np.uint8)
     off_blend = (cv2.absdiff(pixels, blend[levels]) > 56).any(axis=2)
-    strays = cv2.erode(off_blend.view(np.uint8), np.ones((5, 5), np.uint8)).view(bool)
+    strays = cv2.erode(np.asarray(off_blend, np.uint8), np.ones((5, 5), np.uint8)).view(bool)
     solid = cv2.erode((away > 56).view(np.uint8), _BLOCK).view(bool)
     shades = _flat_levels(levels, lossy=True, predicted=predicted)[:-1]
     if not strays.any() and not shades and not (off_blend.any() and len(_colours(pixels)) <= MOST_LABELS):
-        return cast(Mask, levels > 127)
+        return levels > 127
     if reading.labels == "all":
         return cast(Mask, away > min(56, away.max() // 2))
     found = _colours(pixels) if len(_colours(pixels)) <= MOST_LABELS else _colours(pixels[solid], share=0.02)
@@ -156,7 +156,7 @@ def _colour_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _packed(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
-    return cast(NDArray[np.int32], pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32))
+    return pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
 
 
 def _colours(pixels: NDArray[np.uint8], share: float = 0) -> list[int]:

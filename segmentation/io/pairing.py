@@ -33,7 +33,7 @@ class CaseIndex(Generic[T]):
             nearby = self._cases.get((key, name.folders[-1].casefold())) if name.folders else None
             candidates = [
                 (shared_folders(name, other), case)
-                for other, case in nearby or self._cases.get((key,), ())
+                for other, case in nearby or self._cases.get((key,)) or ()
                 if not contradict(name, other)
             ]
             if candidates:

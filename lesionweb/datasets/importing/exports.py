@@ -23,7 +23,7 @@ def split_exports(intake: Import, entries: list[Entry]) -> tuple[list[Task], lis
     indexes = [entry for entry in entries if f"/{entry.path}".endswith(f"/{RECORDS}") and not intake.method]
     by_path = {entry.path: entry for entry in entries} if indexes else {}
     tasks: list[Task] = []
-    taken = set()
+    taken: set[str] = set()
     for index in indexes:
         root = index.path.removesuffix(RECORDS)
         try:

@@ -152,8 +152,8 @@ def _store(intake: Import, batch: list[tuple[ImportItem, Reference | None]], cas
         if reference.parent_id or reference.case.reference_id is None:
             Case.objects.filter(pk=reference.case_id).update(reference=reference)
     save_outcomes(item for item, _ in batch)
-    for item, reference in batch:
-        if item.state == State.PENDING and not reference:
+    for item, made in batch:
+        if item.state == State.PENDING and not made:
             _hand_over_as_prediction(intake, item)
 
 

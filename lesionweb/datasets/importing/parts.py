@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import accumulate, groupby
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -17,9 +17,6 @@ from segmentation.errors import InputError
 from segmentation.io.entries import LONGEST_PATH, Entry, expand_file, printable
 from segmentation.io.limits import GB, MB, Limits
 from segmentation.io.names import OPENED_ARCHIVE, is_archive
-
-if TYPE_CHECKING:
-    from collections.abc import Buffer
 
 PART_BYTES = 8 * MB
 MOST_PIECES = 500
@@ -142,7 +139,7 @@ class _Joined(io.RawIOBase):
         self.position = position
         return position
 
-    def readinto(self, buffer: "Buffer") -> int:
+    def readinto(self, buffer: Any) -> int:
         target = memoryview(buffer)
         part = self.parts[bisect_right(self.parts, self.position, key=lambda part: part.offset) - 1]
         skip = self.position - part.offset
@@ -154,7 +151,7 @@ class _Joined(io.RawIOBase):
 
 def _files(intake: Import) -> Iterator[tuple[str, list[Any]]]:
     # Sorted here, because databases order text in different ways.
-    rows = sorted(intake.parts.values_list("path", "offset", "length", "size", "file", "start", named=True))
+    rows: list[Any] = sorted(intake.parts.values_list("path", "offset", "length", "size", "file", "start", named=True))
     return ((path, list(parts)) for path, parts in groupby(rows, key=lambda row: row.path))
 
 

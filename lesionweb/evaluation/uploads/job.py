@@ -66,9 +66,9 @@ def _steps(intake: Import) -> Steps:
 def _plan(intake: Import, masks: QuerySet[ImportItem], finder: CaseFinder) -> Plan:
     plan: Plan = {}
     found = []
-    for pk, path, case in masks.values_list("pk", "path", "case").iterator():
+    for pk, path, known in masks.values_list("pk", "path", "case").iterator():
         try:
-            if (case := case or finder.find(parse_name(path))) is None:
+            if (case := known or finder.find(parse_name(path))) is None:
                 raise InputError("No case of the dataset has this name.")
             found.append((pk, path, case))
         except InputError as error:
