@@ -53,7 +53,7 @@ def main() -> None:
         found = np.array(count_found(references, [masks[method] for method in run]))
         print(
             f"{', '.join(run)}: {found.mean():.1f} of {SWAPPED} in the first {FIRST} ({found.min()} to {found.max()}); "
-            f"{TARGET} or more in {np.mean(found >= TARGET):.0%} of {DRAWS} draws",
+            f"{TARGET} or more in {np.sum(found >= TARGET)} of {DRAWS} draws",
             flush=True,
         )
 

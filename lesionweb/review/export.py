@@ -100,5 +100,5 @@ def _provenance(reference: Reference | None) -> list[object]:
 
 
 def _content(file: FieldFile) -> bytes:
-    with file.storage.open(file.name) as opened:
+    with file.storage.open(str(file)) as opened:
         return bytes(opened.read())

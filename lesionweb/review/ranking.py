@@ -45,7 +45,9 @@ class Ranking:
                 raise InputError(f"The gallery has no {name}={query[name]}. Choose from: {', '.join(choices)}.")
         return cls(
             CaseFilter.from_query(query),
-            *(query.get(name, "") for name in ("pick", "show", "sort")),
+            pick=query.get("pick", ""),
+            show=query.get("show", ""),
+            sort=query.get("sort", ""),
             by=query.get("by") or methods[0],
             best_first=query.get("order") == "best",
         )

@@ -41,7 +41,7 @@ def editor(request: UserRequest, pk: int) -> HttpResponse:
         "reference": reference,
         "sources": sources,
         "start": reference or (proposal and _source(proposal, "", shape)),
-        "preload": _files_of(step and step.next, run),
+        "preload": _files_of(step.next if step else None, run),
         "save": reverse("review:save", args=[pk]),
         "box": reverse("review:box", args=[pk]),
         "flag": reverse("review:flag", args=[pk]),
