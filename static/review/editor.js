@@ -136,7 +136,8 @@ function paint() {
     const reference = masks.get(setup.reference?.url);
     if (reference && reference !== work.mask) pane.show(pane.onScreen(reference), "reference", { line: 1.25, dashed: true });
   }
-  pane.show(pane.onScreen(tool?.mask ?? work.mask), "drawing", { fill: 0.08, line: 1.75, halo: true });
+  // Filled only while painting: a tint would falsify the colours by which a border is judged.
+  pane.show(pane.onScreen(tool?.mask ?? work.mask), "drawing", { fill: tool?.mask ? 0.15 : 0, line: 1.75, halo: true });
   tool?.paint(pointer);
 }
 
