@@ -30,6 +30,10 @@ def main() -> None:
         try:
             _run_with_site(name)
         except OperationalError as error:
+            from lesionweb.operations.outages import is_full_disk
+
+            if is_full_disk(error):
+                sys.exit("CommandError: The disk is full. Nothing is lost; run the command again once there is room.")
             sys.exit(f"CommandError: The database cannot be used: {str(error).splitlines()[0]}")
         except (InputError, OSError) as error:
             sys.exit(f"CommandError: {error}")

@@ -74,4 +74,4 @@ def refusal(request: HttpRequest, error: Exception) -> HttpResponse:
 
 urlpatterns, _, app_name = api.urls
 for pattern in urlpatterns:  # A token stands in for the log-in, and a session counts for nothing here.
-    login_not_required(pattern.callback)  # type: ignore[union-attr]
+    login_not_required(pattern.callback)  # type: ignore[type-var]

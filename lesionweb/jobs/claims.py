@@ -12,7 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from django.db import DatabaseError, connection, transaction
+from django.db import Error as DatabaseError
+from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
