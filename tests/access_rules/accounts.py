@@ -7,6 +7,6 @@ RULES = {
     "tokens": ("POST", "user"),
     "revoke_token": ("POST", "owner"),
     "admin:login": ("GET", "anyone"),
-    "admin:logout": ("POST", "anyone"),
+    "admin:logout": ("POST", "user"),
     "admin:*": ("GET", "staff"),
 }
