@@ -1,0 +1,51 @@
+"""Run the product's commands in a scratch data folder, and measure them."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+MANAGE = Path(__file__).parent.parent / "manage.py"
+
+
+@dataclass(frozen=True)
+class Cost:
+    wall: float
+    cpu: float
+    """Seconds, with those of the processes that it started."""
+    megabytes: float
+    """The peak of its largest process."""
+    output: str
+
+
+def environment(data: Path) -> dict[str, str]:
+    """The environment of a default installation, whatever the user's own is set to."""
+    own = ("LESIONWEB_", "DATABASE_URL", "DJANGO_")
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(own)}
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+    return kept | threads | {"LESIONWEB_DATA": str(data), "DJANGO_SETTINGS_MODULE": "lesionweb.settings"}
+
+
+def python(data: Path, *args: object) -> Cost:
+    with TemporaryFile("w+") as output:
+        began = time.perf_counter()
+        child = subprocess.Popen([sys.executable, *map(str, args)], env=environment(data), stdout=output)
+        _, status, usage = os.wait4(child.pid, 0)
+        wall = time.perf_counter() - began
+        if status:
+            raise SystemExit(f"Failed: {args}")
+        output.seek(0)
+        return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+
+
+def command(data: Path, *args: object) -> Cost:
+    return python(data, MANAGE, *args)
+
+
+def verdict(value: float, *, most: float | None = None, least: float | None = None) -> str:
+    met = (most is None or value <= most) and (least is None or value >= least)
+    target = f"at most {most:g}" if least is None else f"at least {least:g}"
+    return f"{value:.2f}× ({target}: {'met' if met else 'MISSED'})"
