@@ -20,16 +20,15 @@ from benchmarks.results_page.measurements import (
     Scores,
 )
 from benchmarks.results_page.page import write_page
-from segmentation.arrays import Mask
+from segmentation.arrays import Mask, resize_mask
 from segmentation.io.masks import read_mask
 from segmentation.io.pictures import read_photo
 from segmentation.methods import get_method
 from segmentation.methods.base import Params
-from segmentation.metrics.table import METRICS
+from segmentation.metrics.bits import pack
+from segmentation.metrics.overlap import Counts, count_pixels, overlap_metrics
 from segmentation.preprocess.params import NO_SHARED_STEPS
-from segmentation.scoring import measure
 from segmentation.segmenting import apply_method
-from segmentation.statistics.summaries import columns_of
 
 Variants = Mapping[str, tuple[str, Mapping[str, object]]]
 """A name for each method key with changed parameters."""
@@ -43,22 +42,28 @@ ON_TEST: Variants = {
 ON_PH2: Variants = {**PLAIN, LOCAL_THRESHOLD: ("threshold-paper", {"scope": "local"})}
 
 
+def _counts(reference: Mask, mask: Mask) -> Counts:
+    """Neither paper has a boundary metric, so counting pixels is enough."""
+    return count_pixels(pack(reference), pack(mask), reference.size)
+
+
 def score_cases(cases: Sequence[Case], variants: Variants, *, or_with_truth: Sequence[str] = ()) -> Scores:
     """Score each variant on each case. Those in `or_with_truth` are also scored after the first paper's last step."""
-    rows = defaultdict(list)
+    counts = defaultdict(list)
     for case in tqdm(cases, disable=None, leave=False):
         photo, reference = read_photo(case.photo), read_mask(case.reference)
+        rows, columns = reference.shape
         masks: dict[Params, Mask] = {}  # An ablation may ask for what the method already does.
         for name, (key, changes) in variants.items():
             method = get_method(key)
             params = method.params(changes)
             if params not in masks:
-                masks[params] = apply_method(photo, method, params).mask
+                masks[params] = resize_mask(apply_method(photo, method, params).mask, (rows, columns))
             mask = masks[params]
-            rows[name].append(measure(reference, mask))
+            counts[name].append(_counts(reference, mask))
             if name in or_with_truth:
-                rows[name + WITH_TRUTH].append(measure(reference, mask | reference))
-    return {name: columns_of(each, tuple(METRICS)) for name, each in rows.items()}
+                counts[name + WITH_TRUTH].append(_counts(reference, mask | reference))
+    return {name: overlap_metrics(np.transpose(each)) for name, each in counts.items()}
 
 
 def measure_all(isic: Path, ph2: Path, originals: Path | None) -> Measurements:

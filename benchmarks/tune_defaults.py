@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from segmentation.arrays import Mask
 from segmentation.io.masks import read_mask
 from segmentation.io.pictures import read_photo
 from segmentation.methods import get_method
-from segmentation.methods.base import Params
 from segmentation.methods.defaults import TUNED_FILE, TUNED_VALUES
 from segmentation.photo import Photo
 from segmentation.tuning import search, search_space, tune
@@ -27,18 +25,20 @@ def _read(cases: Sequence[Case]) -> Iterator[tuple[Photo, Mask]]:
     return ((read_photo(case.photo), read_mask(case.reference)) for case in cases)
 
 
-def choose(key: str, train: Sequence[Case], validation: Sequence[Case], trials: int) -> tuple[int, Params]:
-    """Of the trials that improved on `train`, return the one that is best on `validation`: its number and values."""
-    method = get_method(key)
+def tune_default(key: str, train: Sequence[Case], validation: Sequence[Case], trials: int) -> None:
+    """Of the trials that improve on `train`, keep the one that is best on `validation`. It is safe to interrupt."""
+    method, last, best = get_method(key), None, -1.0
     steps = search(method, _read(train), trials=trials, seed=SEED, start=type(method.defaults)())
-    found: dict[Params, tuple[float, int]] = {}
     for done, (params, score) in enumerate(steps, 1):
-        if params not in found:
-            _, held_out = tune(method, _read(validation), trials=1, seed=SEED, start=params)
-            found[params] = held_out, done
-            print(f"{key}, trial {done}: {score:.4f} on train, {held_out:.4f} on validation", flush=True)
-    best = max(found, key=found.__getitem__)
-    return found[best][1], best
+        line = f"{key}, trial {done}: {score:.4f} on {len(train)} cases of train"
+        if params != last:
+            last, held_out = tune(method, _read(validation), trials=1, seed=SEED, start=params)
+            line += f", {held_out:.4f} on validation"
+            if held_out > best:
+                best, line = held_out, f"{line}; kept"
+                values = {key: params.model_dump(include=set(search_space(params)))}
+                TUNED_FILE.write_text(json.dumps(json.loads(TUNED_FILE.read_text()) | values, indent=2) + "\n")
+        print(line, flush=True)
 
 
 def main() -> None:
@@ -53,11 +53,7 @@ def main() -> None:
     if not (train and validation):
         parser.error(f"{arguments.isic} must hold validation, and train with its table of diagnoses.")
     for key in arguments.method or TUNED_VALUES:
-        began = time.process_time()
-        done, params = choose(key, train, validation, arguments.trials or TRIALS[key])
-        values = json.loads(TUNED_FILE.read_text()) | {key: params.model_dump(include=set(search_space(params)))}
-        TUNED_FILE.write_text(json.dumps(values, indent=2) + "\n")
-        print(f"{key}: kept trial {done}; {len(train)} cases, {time.process_time() - began:.0f} s", flush=True)
+        tune_default(key, train, validation, arguments.trials or TRIALS[key])
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ ABLATIONS: dict[str, dict[str, object]] = {
     "without growing": {"grow": False},
     "red channel": {"channel": "red"},
     "blue channel": {"channel": "blue"},
+    "dark corners left out": {"mask_frame": True},
 }
 
 BARE_NSSLS = "nssls, bare"

@@ -22,6 +22,7 @@ def write_page(measured: Measurements, out: Path) -> None:
         melanoma=tables.first_paper(measured, "melanoma"),
         what_the_or_adds=tables.what_the_or_adds(measured),
         second_paper=tables.second_paper(measured),
+        missed=f"{(measured.test['ncarg-paper']['jaccard'] == 0).mean():.0%}",
         ten_images=tables.ten_images(measured),
         rivals=tables.rivals(measured),
         chart=chart.name,

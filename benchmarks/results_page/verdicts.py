@@ -25,11 +25,9 @@ def _first_paper(measured: Measurements) -> Iterator[Verdict]:
             first_paper_figures(measured, name, group)[0]
             for name in ("threshold-paper", "threshold", "threshold-paper" + WITH_TRUTH)
         )
-        yield (
-            f"Thresholding has a Hammoude distance of {claimed}% on {group} cases",
-            f"{ours:.1f}% (tuned: {tuned:.1f}%; OR ground truth: {with_truth:.1f}%)",
-            ours <= claimed + LEEWAY,
-        )
+        claim = f"Thresholding has a Hammoude distance of {claimed}% on {group} cases"
+        yield claim, f"{ours:.1f}% (tuned: {tuned:.1f}%)", ours <= claimed + LEEWAY
+        yield "… if the result is ORed with the ground truth", f"{with_truth:.1f}%", with_truth <= claimed + LEEWAY
     ours, with_truth = (
         first_paper_figures(measured, name, "benign")[1] for name in ("threshold-paper", "threshold-paper" + WITH_TRUTH)
     )

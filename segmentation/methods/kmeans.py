@@ -10,6 +10,7 @@ from segmentation.photo import Photo
 from segmentation.preprocess.frame import dark_frame
 from segmentation.preprocess.params import NO_SHARED_STEPS, PipelineParams, switch
 from segmentation.preprocess.pipeline import Picked, Prepared, outline
+from segmentation.preprocess.planes import mean_within, squared_radius
 
 SAMPLE = 1500
 
@@ -39,8 +40,11 @@ def _lesion_cluster(image: Prepared, params: KmeansParams) -> Picked:
 
     candidates = list(range(count))
     if count == 3:
-        candidates.remove(int(np.bincount(labels[corners]).argmax()))
-    lesion = (labels == candidates[-1 if params.flip else 0]) & (count > 1)
+        # The corners may be darker or lighter than the lesion, or share its cluster; they always lie further out.
+        radius = squared_radius(image.plane.shape)
+        central = [mean_within(np.exp(-4 * radius), (labels == each) & ~corners) for each in (0, 1)]
+        candidates.remove(int(np.argmin(central)))
+    lesion = (labels == candidates[-1 if params.flip else 0]) & ~corners & (count > 1)
     return lesion, (Stage("Clusters", labels, "labels"), Stage("Lesion cluster", lesion))
 
 

@@ -36,6 +36,11 @@ def test_k_means_spends_a_third_cluster_on_dark_corners():
     np.testing.assert_array_equal(segment(photo, "kmeans-paper"), RADIUS < 40)
 
 
+def test_k_means_finds_a_lesion_as_dark_as_the_corners():
+    photo = grey(np.select([RADIUS < 40, RADIUS > 130, RADIUS > 100], [10, 5, 150], 210))
+    np.testing.assert_array_equal(segment(photo, "kmeans-paper")[RADIUS < 128], (RADIUS < 40)[RADIUS < 128])
+
+
 def test_k_means_can_be_flipped_for_a_lesion_paler_than_the_skin():
     photo = grey(np.where(RADIUS < 40, 210, 120))
     np.testing.assert_array_equal(segment(photo, "kmeans-paper", flip=True), RADIUS < 40)
