@@ -1,4 +1,4 @@
-"""The built-in network: one look at the whole photo, then a closer one at the lesion. See docs/model-card.md."""
+"""The built-in network: the mean of its answers for a photo and for its mirror image. See docs/model-card.md."""
 
 import hashlib
 from functools import cache
@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from segmentation.arrays import Mask, Pixels, Plane, resize_pixels
+from segmentation.arrays import Pixels, Plane, resize_pixels
 from segmentation.methods.base import Method, Params, Segmentation, Stage
 from segmentation.photo import Photo
 from segmentation.preprocess.cleanup import fill_holes, heaviest_region
@@ -23,37 +23,26 @@ TRAINING_CASES = WEIGHTS.with_name("network-cases.txt")
 SIDE = 128
 """The network takes a square of this side; a photo of any shape is squeezed into it."""
 
-WORKING_SHAPE = (192, 256)
-"""The training pictures' size. Close-ups are cut from it so that they hold no detail that training never showed."""
-
-CLOSE_UP_CONTEXT = 2.0
-MAX_ZOOM = 3.0
+# The least-squares line from steadiness to Jaccard on ISIC 2017 validation, which `training.evaluate` checks.
 CONFIDENCE_INTERCEPT, CONFIDENCE_SLOPE = 0.0, 1.0
-
-Window = tuple[slice, slice]
 
 
 class NetworkParams(Params):
-    close_up: bool = Field(True, description="Look a second time, closer. Off is twice as fast and less accurate.")
+    level: float = Field(0.4, ge=0.1, le=0.9, description="Draw the outline at this probability. Lower is wider.")
+    mirror: bool = Field(True, description="Also look at the mirror image. Off is twice as fast and less accurate.")
 
 
 def network(photo: Photo, params: NetworkParams) -> Segmentation:
     """Outline the most likely lesion, or return an empty mask if there is none."""
-    picture = resize_pixels(photo.pixels, WORKING_SHAPE)
-    chance = lesion_chance(picture)
-    stages = [Stage("Probability in the whole photo", chance)]
-    region = main_region(chance)
-    if params.close_up and region.any():
-        window = close_up_window(region)
-        # Upside down, the network makes other mistakes, and averaging cancels some of them.
-        closer = chance.copy()
-        closer[window] = lesion_chance(picture[window][::-1, ::-1])[::-1, ::-1]
-        chance = (chance + closer) / 2
-        stages += [Stage("Close-up", picture[window]), Stage("Probability with the close-up", chance)]
-        region = main_region(chance)
-    if not region.any():
-        return Segmentation(region, tuple(stages))
-    return Segmentation(soft_edged(region, chance), tuple(stages), expected_jaccard(chance))
+    chance = lesion_chance(photo.pixels)
+    stages = [Stage("Probability", chance)]
+    if params.mirror:
+        # Mirrored in the diagonal, the photo draws other mistakes from the network, and averaging cancels some.
+        mirrored = lesion_chance(photo.pixels.swapaxes(0, 1)).T
+        chance = (chance + mirrored) / 2
+        stages += [Stage("Probability in the mirror image", mirrored), Stage("Mean probability", chance)]
+    lesion = main_region(chance, params.level)
+    return Segmentation(lesion, tuple(stages), expected_jaccard(chance) if (lesion > 0.5).any() else None)
 
 
 def lesion_chance(picture: Pixels) -> Plane:
@@ -63,28 +52,15 @@ def lesion_chance(picture: Pixels) -> Plane:
     return cast(Plane, 0.5 + 0.5 * np.tanh(cv2.resize(logits[0, 0], picture.shape[1::-1]) / 2))
 
 
-def main_region(chance: Plane) -> Mask:
-    """Return the one region that holds the most probability, without holes."""
-    return fill_holes(heaviest_region(chance > 0.5, chance))
+def main_region(chance: Plane, level: float) -> Plane:
+    """Keep the region above `level` that holds the most probability, without holes.
 
-
-def close_up_window(region: Mask) -> Window:
-    """Frame `region` with skin round it, in the picture's own proportions and inside its edges."""
-    left, top, width, height = cv2.boundingRect(region.view(np.uint8))
-    rows, columns = region.shape
-    share = min(1, max(1 / MAX_ZOOM, CLOSE_UP_CONTEXT * max(height / rows, width / columns)))
-
-    def span(middle: float, length: int) -> slice:
-        size = round(share * length)
-        start = min(max(0, round(middle - size / 2)), length - size)
-        return slice(start, start + size)
-
-    return span(top + height / 2, rows), span(left + width / 2, columns)
-
-
-def soft_edged(region: Mask, chance: Plane) -> Plane:
-    """Return probabilities that exceed one half on `region` alone, so that its edge scales up without steps."""
-    return np.where(region == (chance > 0.5), chance, region)
+    The result exceeds one half there alone, and keeps the slope at the edge, so that it scales up without steps.
+    """
+    shifted = np.clip(chance + (0.5 - level), 0, 1)
+    above = shifted > 0.5
+    region = fill_holes(heaviest_region(above, chance))
+    return np.where(region == above, shifted, region)
 
 
 def expected_jaccard(chance: Plane) -> float:
