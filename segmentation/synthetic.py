@@ -12,7 +12,7 @@ def draw_lesion(seed: int, shape: Shape = (384, 512), kind: str = "plain") -> tu
     """Return a photo of one of `KINDS` and its mask. The same arguments give the same picture."""
     random = np.random.default_rng(seed)
     rows, columns = np.indices(shape, dtype=np.float32)
-    y, x = (rows - shape[0] / 2) / min(shape), (columns - shape[1] / 2) / min(shape)
+    y, x = np.array([rows - shape[0] / 2, columns - shape[1] / 2]) / min(shape)
 
     depth = _depth(random, x, y)
     mottle, grain = _noise(random, shape, 7), _noise(random, shape, 90)
@@ -52,4 +52,4 @@ def _hair(random: np.random.Generator, shape: Shape) -> Plane:
         start, bend, end = random.uniform(-0.1, 1.1, (3, 2)) * shape[::-1]
         curve = (1 - along) ** 2 * start + 2 * along * (1 - along) * bend + along**2 * end
         cv2.polylines(strands, [(curve * 16).astype(np.int32)], False, 200, max(1, max(shape) // 400), cv2.LINE_AA, 4)
-    return strands.astype(np.float32) / 255
+    return np.asarray(strands.astype(np.float32) / 255, dtype=np.float32)

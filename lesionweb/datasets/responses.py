@@ -18,7 +18,7 @@ def cached_privately(response: HttpResponseBase) -> HttpResponseBase:
 
 
 def stored_file(file: FieldFile, content_type: str) -> HttpResponseBase:
-    return cached_privately(FileResponse(file.storage.open(file.name), content_type=content_type))
+    return cached_privately(FileResponse(file.storage.open(str(file.name)), content_type=content_type))
 
 
 def download(content: bytes | Iterable[bytes], filename: str, content_type: str) -> HttpResponseBase:

@@ -6,14 +6,16 @@ from lesionweb.datasets.admin import DeletingAdmin
 from lesionweb.evaluation.models import Run
 from lesionweb.evaluation.runs import cancel_run
 
+FACTS = ["dataset", "state", "case_count", "failed_count", "created_by", "created_at"]
+
 
 @admin.register(Run)
 class RunAdmin(DeletingAdmin):
-    list_display = ["name", "dataset", "state", "case_count", "failed_count", "created_by", "created_at"]
+    list_display = ["name", *FACTS]
     list_filter = ["state", "dataset"]
     list_select_related = ["dataset", "created_by"]
     search_fields = ["name", "dataset__name", "created_by__username"]
-    readonly_fields = [*list_display[1:], "selection", "rater", "ended_at"]  # A run's results never change.
+    readonly_fields = [*FACTS, "selection", "rater", "ended_at"]  # A run's results never change.
     fields = ["name", *readonly_fields]
     actions = ["cancel"]
 

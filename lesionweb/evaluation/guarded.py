@@ -39,7 +39,7 @@ def run_apart(photo: Photo, key: str, params: dict[str, Any], seconds: float) ->
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange")
         exchange.write_bytes(pickle.dumps((Photo(photo.pixels, photo.full_shape), key, params, seconds)))
-        command = [sys.executable, "-m", __name__, exchange]
+        command = [sys.executable, "-m", __name__, str(exchange)]
         child = subprocess.run(command, stderr=subprocess.PIPE, cwd=Path(__file__).parents[2], check=False)
         answer = pickle.loads(exchange.read_bytes())
     if isinstance(answer, Outcome):

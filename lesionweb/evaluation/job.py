@@ -38,7 +38,8 @@ def work(run_id: int | None = None) -> bool:
 
 def _take_turn(run: Run, ids: list[int]) -> bool:
     held, began = RunCase.objects.filter(pk__in=ids, worker=this_worker()), timezone.now()
-    deadline, assessments = time.monotonic() + TURN_SECONDS, []
+    deadline = time.monotonic() + TURN_SECONDS
+    assessments: list[Assessment] = []
     try:
         cases = _with_what_is_stored(run, ids)
         while cases and (not assessments or time.monotonic() < deadline):
@@ -85,7 +86,7 @@ def _store(run: Run, assessments: list[Assessment]) -> None:
     kept = [each for each in assessments if each.run_case.pk in ids]
 
     # Another run may have stored the same prediction or score meanwhile; the first one stands.
-    fresh = [each.prediction for each in kept if each.prediction and each.prediction.pk is None]
+    fresh = [made for each in kept if (made := each.prediction) and made.pk is None]
     Prediction.objects.bulk_create(fresh, ignore_conflicts=True)
     stored = Prediction.objects.filter(case__in={each.case_id for each in fresh}, configuration__in=run.configurations)
     pks = {(case, configuration): pk for case, configuration, pk in stored.values_list("case", "configuration", "pk")}

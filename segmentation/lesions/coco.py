@@ -15,7 +15,7 @@ def coco_annotation(mask: Mask) -> dict[str, object] | None:
     if not mask.any():
         return None
     rows, columns = lesion_box(mask)
-    # Traced at twice the size, a ring runs a quarter of a pixel inside the pixels' edges, and is then rounded onto them.
+    # Traced at twice the size, a ring runs a quarter pixel inside the pixels' edges, and is then rounded onto them.
     doubled = mask[rows, columns].repeat(2, axis=0).repeat(2, axis=1).view(np.uint8)
     traced, links = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     rings = [_on_edges(ring.reshape(-1, 2)) + np.array([columns.start, rows.start]) for ring in traced]
