@@ -86,7 +86,7 @@ def _store(run: Run, assessments: list[Assessment]) -> None:
     kept = [each for each in assessments if each.run_case.pk in ids]
 
     # Another run may have stored the same prediction or score meanwhile; the first one stands.
-    fresh = [made for each in kept if (made := each.prediction) and made.pk is None]
+    fresh = [each.prediction for each in kept if each.prediction and not each.prediction.pk]
     Prediction.objects.bulk_create(fresh, ignore_conflicts=True)
     stored = Prediction.objects.filter(case__in={each.case_id for each in fresh}, configuration__in=run.configurations)
     pks = {(case, configuration): pk for case, configuration, pk in stored.values_list("case", "configuration", "pk")}
