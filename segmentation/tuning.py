@@ -147,7 +147,7 @@ def _jaccard(method: Method, params: Params, photo: Photo, reference: Mask) -> f
         mask = np.zeros_like(reference)
     both = np.count_nonzero(mask & reference)
     counts = both, np.count_nonzero(mask) - both, np.count_nonzero(reference) - both, 0
-    return float(overlap_metrics(counts)["jaccard"])
+    return float(overlap_metrics(np.array(counts))["jaccard"])
 
 
 class _ForgetfulPhoto(Photo):

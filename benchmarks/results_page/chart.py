@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
@@ -16,7 +15,7 @@ _PENS = (("#2a78d6", "--"), ("#2a78d6", "-"), ("#e8710a", ":"), ("#e8710a", "-."
 
 def draw_curves(test: Scores, out: Path) -> None:
     """Write an SVG with a panel for each of the paper's five metrics."""
-    percents = np.arange(101)
+    percents = range(101)
     # Text stays text, and ids are fixed, so the file is small and changes only when a score does.
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "results", "font.size": 9}):
         figure = Figure((9, 5.6), layout="constrained")

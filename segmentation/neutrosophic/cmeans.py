@@ -41,7 +41,8 @@ def c_means(
 
     Without an `indeterminacy_weight` there is no indeterminate set, and this is Bezdek's fuzzy c-means.
     """
-    centres = np.linspace(*quantiles(counts, [0.02, 0.9]), count)
+    darkest, lightest = quantiles(counts, [0.02, 0.9])
+    centres = np.linspace(darkest, lightest, count)
     truth = np.zeros((count, len(LEVELS)))
     for _ in range(MOST_ITERATIONS):
         before = truth

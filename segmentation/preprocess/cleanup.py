@@ -41,7 +41,7 @@ def convex_hull(mask: Mask) -> Mask:
 
 def _depth(mask: Mask) -> Plane:
     """Return the distance from the outline, positive inside. The outline runs half way between pixel centres."""
-    return distance_to(~mask) - distance_to(mask) + (np.float32(0.5) - mask)
+    return cast(Plane, distance_to(~mask) - distance_to(mask) + (np.float32(0.5) - mask))
 
 
 def draw_outline(mask: Mask, *, convexity: float, rounding: float, margin: float) -> Plane:

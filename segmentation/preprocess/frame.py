@@ -1,5 +1,7 @@
 """Find the field of view: the photo without the dermoscope's dark corners and without marker stickers."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
@@ -41,14 +43,14 @@ def stickers(pixels: Pixels, field: Mask) -> Mask:
     foreign = np.zeros(count, bool)
     foreign[labels[[0, -1]]] = foreign[labels[:, [0, -1]]] = True
     foreign[labels[squared_radius(field.shape) < 0.005]] = foreign[0] = False
-    return foreign.take(labels)
+    return cast(Mask, foreign.take(labels))
 
 
 def field_of_view(pixels: Pixels) -> Mask:
     """Return where the photo shows skin. If that would be next to nothing, the rules have misread it: keep it all."""
     frame = dark_frame(pixels)
     if (~frame[::3, ::3]).mean() >= SMALLEST_FIELD:
-        field = distance_to(frame | stickers(pixels, ~frame)) > FRINGE * max(frame.shape)
+        field: Mask = distance_to(frame | stickers(pixels, ~frame)) > FRINGE * max(frame.shape)
         if field.mean() >= SMALLEST_FIELD:
             return field
     return np.ones_like(frame)
