@@ -24,7 +24,7 @@ def grow_region(seed: Mask, image: Plane, allowed: Mask, *, settled: float) -> M
     before, speed = mean_within(image, seed), 1
     while True:
         for _ in range(speed):
-            region = cv2.dilate(region, _NEIGHBOURS) & room
+            region = cv2.dilate(region, _NEIGHBOURS).view(np.uint8) & room
         after = mean_within(image, region.view(bool))
         ratio = abs(after - before) / max(before, 1e-3)
         if ratio <= settled:

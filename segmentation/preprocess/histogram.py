@@ -26,7 +26,7 @@ def histogram(plane: Plane, weights: Plane | None = None) -> Counts:
 def quantiles(counts: Counts, shares: NDArray[np.float64] | list[float]) -> NDArray[np.float64]:
     """Return the grey levels below which these shares of the counts lie."""
     running = counts.cumsum()
-    return LEVELS[np.searchsorted(running, np.multiply(shares, running[-1])).clip(max=BINS - 1)]
+    return np.asarray(LEVELS[np.searchsorted(running, np.multiply(shares, running[-1])).clip(max=BINS - 1)])
 
 
 def stretch(plane: Plane, weights: Plane, share: float) -> Plane:
