@@ -15,6 +15,8 @@ CANVAS = 192
 
 def random_view(case: Case, side: int, close_up_share: float, rng: Generator) -> tuple[MatLike, MatLike]:
     """Return a square 8-bit RGB picture and its mask, whose edge is soft between 0 and 255."""
+    image: MatLike
+    mask: MatLike
     if rng.random() < LESION_FREE_SHARE:
         image, mask = lesion_free(case, CANVAS, rng), np.zeros((CANVAS, CANVAS), np.uint8)
     else:

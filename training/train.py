@@ -46,7 +46,7 @@ def train(cases: Sequence[Case], held_out: Sequence[Case], recipe: Recipe, check
     torch.set_flush_denormal(True)  # Arithmetic on vanishing gradients is slow on a CPU.
     torch.manual_seed(recipe.seed)
     model = LesionNetwork(recipe.backbone, pretrained=not checkpoint.exists())
-    model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    model.to(memory_format=torch.channels_last)
     steps = len(cases) // recipe.batch
     average = AveragedModel(
         model, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / (AVERAGED_EPOCHS * steps)), use_buffers=True

@@ -1,4 +1,4 @@
-"""The built-in network: the mean of its answers for a photo and for its mirror image. See docs/model-card.md."""
+"""The built-in network: the mean of two looks at a photo. See docs/model-card.md."""
 
 import hashlib
 from functools import cache
@@ -24,23 +24,24 @@ SIDE = 128
 """The network takes a square of this side; a photo of any shape is squeezed into it."""
 
 # The least-squares line from steadiness to Jaccard on ISIC 2017 validation, which `training.evaluate` checks.
-CONFIDENCE_INTERCEPT, CONFIDENCE_SLOPE = 0.0, 1.0
+CONFIDENCE_INTERCEPT, CONFIDENCE_SLOPE = 0.271, 0.787
 
 
 class NetworkParams(Params):
     level: float = Field(0.4, ge=0.1, le=0.9, description="Draw the outline at this probability. Lower is wider.")
-    mirror: bool = Field(True, description="Also look at the mirror image. Off is twice as fast and less accurate.")
+    second_look: bool = Field(
+        True, description="Average two views of the photo. Off is twice as fast and less accurate."
+    )
 
 
 def network(photo: Photo, params: NetworkParams) -> Segmentation:
     """Outline the most likely lesion, or return an empty mask if there is none."""
     chance = lesion_chance(photo.pixels)
     stages = [Stage("Probability", chance)]
-    if params.mirror:
-        # Mirrored in the diagonal, the photo draws other mistakes from the network, and averaging cancels some.
-        mirrored = lesion_chance(photo.pixels.swapaxes(0, 1)).T
-        chance = (chance + mirrored) / 2
-        stages += [Stage("Probability in the mirror image", mirrored), Stage("Mean probability", chance)]
+    if params.second_look:
+        second = chance_from_afar(photo.pixels)
+        chance = (chance + second) / np.float32(2)
+        stages += [Stage("Probability at a second look", second), Stage("Mean probability", chance)]
     lesion = main_region(chance, params.level)
     return Segmentation(lesion, tuple(stages), expected_jaccard(chance) if (lesion > 0.5).any() else None)
 
@@ -52,12 +53,20 @@ def lesion_chance(picture: Pixels) -> Plane:
     return cast(Plane, 0.5 + 0.5 * np.tanh(cv2.resize(logits[0, 0], picture.shape[1::-1]) / 2))
 
 
+def chance_from_afar(picture: Pixels) -> Plane:
+    """Look at the picture mirrored and from further off. The network then errs elsewhere, which averaging cancels."""
+    rows, columns = picture.shape[:2]
+    top, left = rows // 8, columns // 8
+    padded = cv2.copyMakeBorder(picture, top, top, left, left, cv2.BORDER_REFLECT)
+    return lesion_chance(cast(Pixels, cv2.transpose(padded))).T[top : top + rows, left : left + columns]
+
+
 def main_region(chance: Plane, level: float) -> Plane:
     """Keep the region above `level` that holds the most probability, without holes.
 
     The result exceeds one half there alone, and keeps the slope at the edge, so that it scales up without steps.
     """
-    shifted = np.clip(chance + (0.5 - level), 0, 1)
+    shifted = np.clip(chance + np.float32(0.5 - level), 0, 1)
     above = shifted > 0.5
     region = fill_holes(heaviest_region(above, chance))
     return np.where(region == above, shifted, region)
@@ -66,7 +75,7 @@ def main_region(chance: Plane, level: float) -> Plane:
 def expected_jaccard(chance: Plane) -> float:
     """Predict the outline's Jaccard from how little it moves between a strict and a lenient cut."""
     steadiness = np.count_nonzero(chance > 0.9) / np.count_nonzero(chance > 0.1)
-    return float(CONFIDENCE_INTERCEPT + CONFIDENCE_SLOPE * steadiness)
+    return min(1.0, float(CONFIDENCE_INTERCEPT + CONFIDENCE_SLOPE * steadiness))
 
 
 @cache
