@@ -90,7 +90,7 @@ def _session() -> "InferenceSession":
 
 NETWORK = Method(
     "Network",
-    "A small neural network trained on ISIC 2017. The most accurate method, and it rates its own outlines.",
+    "A small neural network trained on ISIC 2017. It is the most accurate method there, and rates its own outlines.",
     network,
     NetworkParams(),
     version=f"1-{hashlib.sha256(WEIGHTS.read_bytes()).hexdigest()[:12]}",
