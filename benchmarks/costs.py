@@ -3,12 +3,19 @@
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryFile
 
 MANAGE = Path(__file__).parent.parent / "manage.py"
+
+# A child's peak memory starts at its parent's, so a process that holds nothing starts it.
+LAUNCHER = """
+import os, sys, time
+began = time.perf_counter()
+_, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(chr(0), time.perf_counter() - began, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(bool(status))
+"""
 
 
 @dataclass(frozen=True)
@@ -30,15 +37,11 @@ def environment(data: Path) -> dict[str, str]:
 
 
 def python(data: Path, *args: object) -> Cost:
-    with TemporaryFile("w+") as output:
-        began = time.perf_counter()
-        child = subprocess.Popen([sys.executable, *map(str, args)], env=environment(data), stdout=output)
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - began
-        if status:
-            raise SystemExit(f"Failed: {args}")
-        output.seek(0)
-        return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+    launch = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *map(str, args)]
+    done = subprocess.run(launch, env=environment(data), stdout=subprocess.PIPE, text=True, check=True)
+    output, _, figures = done.stdout.rpartition("\0")
+    wall, cpu, kilobytes = map(float, figures.split())
+    return Cost(wall, cpu, kilobytes / 1024, output)
 
 
 def command(data: Path, *args: object) -> Cost:
