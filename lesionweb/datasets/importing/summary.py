@@ -9,6 +9,7 @@ from typing import Any
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from lesionweb.datasets.deletion import batches
 from lesionweb.datasets.models import Case, Import, ImportItem
 from segmentation.io.questions import DEFAULT_THRESHOLD
 
@@ -98,8 +99,12 @@ class Summary:
     def duplicates(self) -> list[list[Case]]:
         """Sets of cases with the very same photo, of which this import brought at least one."""
         cases, photos = self.intake.dataset.cases, self.items.filter(role=Role.PHOTO)
-        repeated = cases.values("sha256").annotate(count=Count("pk")).filter(count__gt=1).values("sha256")
-        rows = cases.filter(sha256__in=photos.filter(sha256__in=repeated).values("sha256")).order_by("sha256", "name")
+        # As one query, PostgreSQL takes minutes over this until it has analysed the rows that were just imported.
+        repeated = {row["sha256"] for row in cases.values("sha256").annotate(count=Count("pk")).filter(count__gt=1)}
+        brought = sorted(repeated and repeated.intersection(photos.values_list("sha256", flat=True)))
+        rows = (
+            case for some in batches(brought, 500) for case in cases.filter(sha256__in=some).order_by("sha256", "name")
+        )
         return [list(twins) for _, twins in groupby(rows, key=lambda case: case.sha256)]
 
     @cached_property
