@@ -118,7 +118,7 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         # A transaction takes the write lock at once; one that upgrades to it later fails without waiting.
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-32000; PRAGMA secure_delete=ON",
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-12000; PRAGMA secure_delete=ON",
     }
 elif not find_spec("psycopg"):
     sys.exit("PostgreSQL needs the `postgres` extra of lesionweb to be installed.")

@@ -47,10 +47,12 @@ def page_of(
     request: HttpRequest, rows: QuerySet[Row], paging: Paging, shape: Callable[[Row], object] = lambda row: row
 ) -> dict[str, Any]:
     """Page by id: the last page costs what the first does, and rows added meanwhile shift nothing."""
-    found = list(rows.filter(pk__gt=paging.after).order_by("pk")[: paging.limit + 1])
+    # Ids first, or the database joins every row before it sorts them.
+    ids = list(rows.filter(pk__gt=paging.after).order_by("pk").values_list("pk", flat=True)[: paging.limit + 1])
     following = None
-    if len(found) > paging.limit:
+    if len(ids) > paging.limit:
         query = request.GET.copy()
-        query["after"] = str(found[paging.limit - 1].pk)
+        query["after"] = str(ids[paging.limit - 1])
         following = request.build_absolute_uri(f"?{query.urlencode()}")
-    return {"items": [shape(row) for row in found[: paging.limit]], "next": following}
+    found = rows.filter(pk__in=ids[: paging.limit]).order_by("pk")
+    return {"items": [shape(row) for row in found], "next": following}

@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 from django.utils.html import format_html
+from pydantic_core import to_json
 
 from lesionweb.datasets.access import role_in
 from lesionweb.datasets.filters import CaseFilter
@@ -33,7 +34,8 @@ def may(context: dict[str, Any], role: str, dataset: Dataset) -> bool:
 @register.filter
 def svg_path(outline: list[list[float]] | None) -> str:
     """An outline as path data, for an SVG whose view box is `0 0 1 1`."""
-    return "".join(f"M{' '.join(map(str, ring))}Z" for ring in outline or ())
+    # A gallery has some 100,000 numbers, and JSON's writer is several times as fast as `str`.
+    return "".join(f"M{to_json(ring)[1:-1].decode()}Z" for ring in outline or ())
 
 
 @register.filter
