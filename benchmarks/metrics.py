@@ -17,12 +17,12 @@ import surface_distance
 from medpy.metric import binary as medpy
 
 from benchmarks.costs import verdict
+from benchmarks.cases import REAL_DATA
 from segmentation.arrays import Mask, fit_within, resize_mask
 from segmentation.io.masks import encode_mask, read_mask
 from segmentation.scoring import measure
 
 REPOSITORY = Path(__file__).parent.parent
-REAL_DATA = Path(os.environ.get("LESIONWEB_REAL_DATA", REPOSITORY.parent / "shared" / "data"))
 ISIC_SCORER = REPOSITORY / ".venv/isic-scorer/bin/isic-challenge-scoring"
 
 
