@@ -16,8 +16,8 @@ import numpy as np
 import surface_distance
 from medpy.metric import binary as medpy
 
-from benchmarks.costs import verdict
 from benchmarks.cases import REAL_DATA
+from benchmarks.costs import verdict
 from segmentation.arrays import Mask, fit_within, resize_mask
 from segmentation.io.masks import encode_mask, read_mask
 from segmentation.scoring import measure
