@@ -12,7 +12,7 @@ from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast, Coalesce, Lower
 from django.http import QueryDict
 
-from lesionweb.datasets.models import Case, Tag
+from lesionweb.datasets.models import Case, Dataset, Tag
 from segmentation.errors import InputError
 
 MOST_CHOICES = 30
@@ -101,3 +101,8 @@ def count_facets(attributes: Iterable[Mapping[str, str]]) -> Facets:
 
 def facets_of(cases: QuerySet[Any]) -> Facets:
     return count_facets(cases.values_list("attributes", flat=True).iterator())
+
+
+def tags_in(dataset: Dataset) -> list[str]:
+    """Return every tag that a dataset's cases have."""
+    return list(Tag.objects.filter(case__dataset=dataset).order_by("text").values_list("text", flat=True).distinct())

@@ -11,7 +11,7 @@ from django.utils import timezone
 from lesionweb.evaluation.assessing import Assessment, CaseWork
 from lesionweb.evaluation.fitting import was_fitted_on
 from lesionweb.evaluation.models import Configuration, Prediction, Result, Run, RunCase, Score
-from lesionweb.jobs.claims import claim, still_held, this_worker
+from lesionweb.jobs.claims import claim, problem_of, still_held, this_worker
 from lesionweb.jobs.models import MAX_TRIES
 from segmentation.metrics.table import METRICS_VERSION
 
@@ -55,7 +55,7 @@ def _take_turn(run: Run, ids: list[int]) -> bool:
         waits = isinstance(error, OSError | DatabaseError)
         held.update(worker=None, tries=F("tries") - int(waits))
         if waits or held.model.objects.filter(pk__in=ids, tries__gt=MAX_TRIES).exists():
-            problem = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+            problem = problem_of(error)
             Run.objects.filter(pk=run.pk).update(problem=problem or type(error).__name__, served_at=timezone.now())
             return False
     return True

@@ -45,6 +45,11 @@ def living_workers() -> QuerySet[Worker]:
     return Worker.objects.filter(seen_at__gte=Now() - SILENCE)
 
 
+def problem_of(error: Exception) -> str:
+    """Say in one line what an error holds work up with."""
+    return getattr(error, "strerror", None) or str(error).partition("\n")[0]
+
+
 def hold_up(problem: str) -> str:
     """Say why unfinished work is not going on: its own `problem`, or the want of a worker."""
     return problem or ("" if living_workers().exists() else "No worker is running")

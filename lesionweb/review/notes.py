@@ -4,7 +4,7 @@ import math
 
 from django.db import transaction
 
-from lesionweb.datasets.models import Case, Dataset, Tag
+from lesionweb.datasets.models import Case, Tag
 from segmentation.errors import InputError
 
 FLAG = "flagged"
@@ -12,11 +12,6 @@ FLAG = "flagged"
 
 LONGEST_TAG = 100
 LONGEST_NOTES = 10_000
-
-
-def tags_in(dataset: Dataset) -> list[str]:
-    """Return every tag that a dataset's cases have."""
-    return list(Tag.objects.filter(case__dataset=dataset).order_by("text").values_list("text", flat=True).distinct())
 
 
 def add_tags(case: Case, text: str) -> None:

@@ -16,7 +16,7 @@ from lesionweb.datasets.importing.reading import read_files
 from lesionweb.datasets.importing.steps import ClaimLost, State, Steps, saving
 from lesionweb.datasets.importing.tables import apply_tables
 from lesionweb.datasets.models import Import, ImportItem
-from lesionweb.jobs.claims import claim, this_worker
+from lesionweb.jobs.claims import claim, problem_of, this_worker
 from lesionweb.jobs.models import MAX_TRIES
 from segmentation.errors import InputError
 
@@ -61,7 +61,7 @@ def take_turn(imports: QuerySet[Import], steps: Callable[[Import], Steps], watch
     except (OSError, DatabaseError) as error:
         # A full disk or a lost connection is not the files' fault: the work waits, and goes on once that is mended.
         logger.warning("Import %s is held up: %s", intake.pk, error)
-        held.update(tries=0, problem=getattr(error, "strerror", None) or str(error).partition("\n")[0])
+        held.update(tries=0, problem=problem_of(error))
         return False
     except Exception:
         logger.exception("Import %s failed.", intake.pk)

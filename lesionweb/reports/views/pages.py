@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.models import Tag
+from lesionweb.datasets.filters import tags_in
 from lesionweb.evaluation.picks import term
 from lesionweb.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of, find_chart
 from lesionweb.reports.contents import comparison_section
@@ -96,10 +96,7 @@ def _page(request: UserRequest, study: Study, name: str, fields: list[str], cont
         "study": study,
         "case_filter": options.case_filter,
         "facets": run.facets,
-        "tags": Tag.objects.filter(case__dataset=run.dataset)
-        .order_by("text")
-        .values_list("text", flat=True)
-        .distinct(),
+        "tags": tags_in(run.dataset),
         "fields": fields,
         "choices": choices,
         "unseen": [pair for pair in choices if pair[0] not in [*fields, "q", "where", "tag", "method", "flattering"]],

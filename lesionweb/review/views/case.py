@@ -14,12 +14,12 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case, get_row
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Reference, Role
 from lesionweb.datasets.raters import rater_agreement
 from lesionweb.datasets.references import restore_reference
 from lesionweb.evaluation.models import Prediction, Run, RunCase
-from lesionweb.review.notes import add_tags, tags_in, write_notes
+from lesionweb.review.notes import add_tags, write_notes
 from lesionweb.review.panes import latest_panes, run_panes
 from lesionweb.review.ranking import Ranking
 from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE

@@ -9,12 +9,11 @@ from django.urls import reverse
 
 from lesionweb.accounts.models import User, UserRequest
 from lesionweb.datasets.access import get_case, role_in
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
 from lesionweb.datasets.raters import MAJORITY, opinions
 from lesionweb.datasets.references import drawing_shape, own_drawings
 from lesionweb.evaluation.models import Prediction, Run
-from lesionweb.review.notes import tags_in
 from lesionweb.review.panes import Pane, latest_panes, proposal_of, run_panes
 from lesionweb.review.queue import Queue, Step
 from lesionweb.review.views.pictures import photo_urls, rows_url

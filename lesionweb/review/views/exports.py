@@ -5,10 +5,9 @@ from django.shortcuts import render
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.responses import download
 from lesionweb.review.export import export_dataset
-from lesionweb.review.notes import tags_in
 from lesionweb.review.views.lists import dataset_facets
 
 

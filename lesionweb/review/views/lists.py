@@ -11,11 +11,10 @@ from django.shortcuts import redirect, render
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset, role_in
-from lesionweb.datasets.filters import CaseFilter, Facets, facets_of
+from lesionweb.datasets.filters import CaseFilter, Facets, facets_of, tags_in
 from lesionweb.datasets.models import Dataset, Role
 from lesionweb.evaluation.models import RunCase
 from lesionweb.evaluation.runs import get_run
-from lesionweb.review.notes import tags_in
 from lesionweb.review.panes import run_panes
 from lesionweb.review.ranking import SHOWS, SORTS, Ranking
 from lesionweb.review.views.queries import changed_query

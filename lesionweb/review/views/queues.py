@@ -8,12 +8,12 @@ from django.shortcuts import render
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Role
 from lesionweb.datasets.raters import rater_agreement
 from lesionweb.datasets.references import own_drawings
 from lesionweb.evaluation.models import Run
-from lesionweb.review.notes import FLAG, tags_in
+from lesionweb.review.notes import FLAG
 from lesionweb.review.panes import proposal_of, run_panes
 from lesionweb.review.queue import PARTS, Queue
 from lesionweb.review.views.editor import require_rater
