@@ -1,14 +1,16 @@
-PYTHON ?= python3
 BIN := .venv/bin
+UV := scripts/uv
+# Wheels only, but for the project itself and packages that are pure Python: nothing is compiled.
+WHEELS := --only-binary :all: --no-binary lesionweb --no-binary medpy --no-binary surface-distance
 
-.PHONY: run test lint bench pins
+.PHONY: run test lint soak bench pins
 
 run: .venv/installed  ## Start the site and its workers. ARGS="--port 9000" goes to `serve`.
 	@exec $(BIN)/lesionweb serve $(ARGS)
 
-test: .venv/installed-dev
+test: .venv/installed-dev  ## ARGS goes to pytest.
 	@scripts/install-chromium
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -19,18 +21,20 @@ lint: .venv/installed-dev
 bench: .venv/installed-dev  ## ARGS="metrics grabcut" chooses some.
 	$(BIN)/python -m benchmarks $(ARGS)
 
-pins: .venv/installed-dev  ## Rewrite the pins from the ranges in pyproject.toml.
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
-	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml --extra dev \
-		-c requirements.txt -o requirements-dev.txt
+pins:  ## Rewrite the pins from the ranges in pyproject.toml. ARGS=--upgrade takes the latest releases.
+	$(UV) pip compile -q --universal --no-header --no-annotate pyproject.toml -o requirements.txt $(ARGS)
+	$(UV) pip compile -q --universal --no-header --no-annotate pyproject.toml --extra dev \
+		-c requirements.txt -o requirements-dev.txt $(ARGS)
 
-.venv/installed: pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "lesionweb needs Python 3.11 or newer: make PYTHON=python3.11")'
-	@echo "Installing into .venv; the first time takes a minute or two."
-	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+# uv takes the interpreter that .python-version names, and downloads it if this machine has none.
+.venv/pyvenv.cfg: .python-version
+	@$(UV) venv --quiet --clear .venv || { echo "lesionweb needs Python $$(cat $<): install it from https://www.python.org/downloads/ and run make again."; exit 1; }
+
+.venv/installed: .venv/pyvenv.cfg pyproject.toml requirements.txt
+	@echo "Installing into .venv; the first time takes about a minute."
+	@$(UV) pip install --quiet --python .venv $(WHEELS) --requirements requirements.txt --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
-	@$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	@$(UV) pip install --quiet --python .venv $(WHEELS) --requirements requirements-dev.txt
 	@touch $@

@@ -30,7 +30,7 @@ from segmentation.metrics.overlap import Counts, count_pixels, overlap_metrics
 from segmentation.preprocess.params import NO_SHARED_STEPS
 from segmentation.segmenting import apply_method
 
-Variants = Mapping[str, tuple[str, Mapping[str, object]]]
+type Variants = Mapping[str, tuple[str, Mapping[str, object]]]
 """A name for each method key with changed parameters."""
 
 PLAIN: Variants = {key: (key, {}) for key in METHODS}

@@ -14,7 +14,7 @@ from django.core.files.storage import FileSystemStorage
 class LocalFiles(FileSystemStorage):
     """Stops short of filling the disk, so that the database can still log people in and delete things."""
 
-    def _save(self, name: str, content: "File[Any]") -> str:
+    def _save(self, name: str, content: File[Any]) -> str:
         Path(self.location).mkdir(mode=0o700, exist_ok=True)
         if shutil.disk_usage(self.location).free - content.size < settings.RESERVE_BYTES:
             raise OSError(errno.ENOSPC, "The server's disk is full")
@@ -25,4 +25,4 @@ class LocalFiles(FileSystemStorage):
         except OSError:
             self.delete(name)
             raise
-        return name
+        return str(name)

@@ -42,7 +42,7 @@ class S3Files(S3Storage):  # type: ignore[misc]
         self._connections, self._bucket = threading.local(), None
 
     @_as_disk_errors()
-    def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
+    def _open(self, name: str, mode: str = "rb") -> File[bytes]:
         # Fetched now, in one request. Fetched lazily, an outage would strike inside a decoder and pass for a bad file.
         copy = SpooledTemporaryFile(self.max_memory_size)  # noqa: SIM115  The caller closes it.
         shutil.copyfileobj(self.bucket.Object(self._normalize_name(name)).get()["Body"], copy, 2**20)

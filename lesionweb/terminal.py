@@ -4,13 +4,10 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from django.core.management.base import BaseCommand, CommandError
 
 from segmentation.spreadsheets import csv_stream
-
-T = TypeVar("T")
 
 
 def add_reading_flags(parser: ArgumentParser, *, predictions: bool) -> None:
@@ -44,7 +41,7 @@ def write_report(target: Path | None, header: Sequence[str], rows: Iterable[Sequ
             file.writelines(csv_stream(header, rows))
 
 
-def with_progress(items: Sequence[T]) -> Iterable[T]:
+def with_progress[T](items: Sequence[T]) -> Iterable[T]:
     if not sys.stderr.isatty():
         return items
     from tqdm import tqdm

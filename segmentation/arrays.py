@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 """Rows × columns, true on the lesion."""
 
-Pixels = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 """Rows × columns × RGB."""
 
-Plane = NDArray[np.float32]
+type Plane = NDArray[np.float32]
 """Rows × columns of real values."""
 
-Shape = tuple[int, int]
+type Shape = tuple[int, int]
 """Rows, columns."""
 
 

@@ -16,8 +16,8 @@ from segmentation.io.pictures import Picture, read_picture
 from segmentation.io.questions import Reading, explain
 from segmentation.photo import BASE_SIDE, Photo
 
-Named = tuple[Entry, Name]
-Progress = Callable[[Sequence[Any]], Iterable[Any]]
+type Named = tuple[Entry, Name]
+type Progress = Callable[[Sequence[Any]], Iterable[Any]]
 
 
 @dataclass

@@ -5,7 +5,7 @@ import numpy as np
 
 from segmentation.arrays import Mask
 
-Outline = list[list[float]]
+type Outline = list[list[float]]
 """Rings of x, y, x, y…, as fractions of the width and height. Holes are rings too."""
 
 MOST_RINGS = 40

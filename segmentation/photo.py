@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from segmentation.arrays import Pixels, Shape, fit_within, resize_pixels
 
 BASE_SIDE = 512
 """Every interface reduces a photo to this longer side first, so a mask never depends on how it was asked for."""
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class Photo:
         frozen.flags.writeable = False  # Methods share it.
         return cls(frozen, full_shape)
 
-    def shared(self, step: Callable[..., T], *args: Hashable) -> T:
+    def shared[T](self, step: Callable[..., T], *args: Hashable) -> T:
         """Return `step(self, *args)`, computed once however many methods ask. Callers must not alter the result."""
         key = (step, args)
         if key not in self._results:

@@ -6,7 +6,7 @@ import random
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 import optuna
@@ -18,8 +18,7 @@ from segmentation.methods.base import Method, Params
 from segmentation.metrics.overlap import overlap_metrics
 from segmentation.photo import Photo
 
-T = TypeVar("T")
-Case = tuple[Photo, Mask]
+type Case = tuple[Photo, Mask]
 
 RESIDENT_BYTES = 300_000_000
 """Photos beyond this wait on disk. Most trials are pruned before they reach them."""
@@ -95,7 +94,7 @@ def search(
                     best.model_dump() | {name: _tidy(trial.params[name], space[name]) for name in free}
                 )
                 score = _mean_jaccard(method, params, stored, trial)
-            except (InputError, optuna.TrialPruned):  # The former is a combination that the parameter class forbids.
+            except InputError, optuna.TrialPruned:  # The former is a combination that the parameter class forbids.
                 study.tell(trial, state=optuna.trial.TrialState.PRUNED)
             else:
                 study.tell(trial, score)
@@ -153,7 +152,7 @@ def _jaccard(method: Method, params: Params, photo: Photo, reference: Mask) -> f
 class _ForgetfulPhoto(Photo):
     """A step that takes a tuned number would otherwise leave one result behind for each trial."""
 
-    def shared(self, step: Callable[..., T], *args: Hashable) -> T:
+    def shared[T](self, step: Callable[..., T], *args: Hashable) -> T:
         result = super().shared(step, *args)
         self._results[step, args] = self._results.pop((step, args))
         while len(self._results) > SHARED_RESULTS:

@@ -56,7 +56,9 @@ def stored_files_of(installation):
 
 def query(installation, sql):
     url = installation.environment.get("DATABASE_URL")
-    with closing(psycopg.connect(url) if url else sqlite3.connect(installation.folder / "db.sqlite3", 30)) as database:
+    with closing(
+        psycopg.connect(url) if url else sqlite3.connect(installation.folder / "db.sqlite3", timeout=30)
+    ) as database:
         return database.execute(sql).fetchall()
 
 

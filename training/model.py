@@ -25,10 +25,10 @@ class LesionNetwork(nn.Module):
         channels = self.encoder.feature_info.channels()
         self.register_buffer("mean", torch.tensor([123.7, 116.3, 103.5]).view(1, 3, 1, 1))
         self.register_buffer("spread", torch.tensor([58.4, 57.1, 57.4]).view(1, 3, 1, 1))
-        self.laterals = nn.ModuleList(map(_block, channels, DECODER_WIDTHS, [1] * 4))
+        self.laterals = nn.ModuleList(map(_block, channels, DECODER_WIDTHS, [1] * 4, strict=False))
         self.context = nn.Conv2d(DECODER_WIDTHS[-1], DECODER_WIDTHS[-1], 1)
-        self.narrowers = nn.ModuleList(map(_block, DECODER_WIDTHS[1:], DECODER_WIDTHS, [1] * 3))
-        self.mixers = nn.ModuleList(map(_block, DECODER_WIDTHS, DECODER_WIDTHS, [3] * 3))
+        self.narrowers = nn.ModuleList(map(_block, DECODER_WIDTHS[1:], DECODER_WIDTHS, [1] * 3, strict=False))
+        self.mixers = nn.ModuleList(map(_block, DECODER_WIDTHS, DECODER_WIDTHS, [3] * 3, strict=False))
         self.head = nn.Sequential(nn.Conv2d(DECODER_WIDTHS[0], 4, 3, padding=1), nn.PixelShuffle(2))
 
     def forward(self, images: Tensor) -> Tensor:

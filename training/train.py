@@ -71,7 +71,7 @@ def train(cases: Sequence[Case], held_out: Sequence[Case], recipe: Recipe, check
         torch.manual_seed(int(rng.integers(2**31)))
         side, close_up_share = EARLY_VIEWS if epoch <= recipe.early_epochs else LATE_VIEWS
         started, total = time.monotonic(), 0.0
-        for batch in rng.choice(len(cases), (steps, recipe.batch), p=odds / odds.sum()):
+        for batch in rng.choice(len(cases), (steps, recipe.batch), p=odds / odds.sum()).tolist():
             images, masks = _tensors([random_view(cases[index], side, close_up_share, rng) for index in batch])
             loss = outline_loss(model(images), functional.avg_pool2d(masks, 2))
             optimiser.zero_grad()

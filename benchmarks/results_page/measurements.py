@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from segmentation.arrays import Mask
 from segmentation.statistics.summaries import Values
 
-Columns = dict[str, Values]
+type Columns = dict[str, Values]
 """Each metric's value for each case."""
 
-Scores = dict[str, Columns]
+type Scores = dict[str, Columns]
 
 METHODS = (
     *("threshold", "kmeans", "ncarg", "nssls"),

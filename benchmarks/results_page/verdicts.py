@@ -9,7 +9,7 @@ from benchmarks.results_page.tables import first_paper_figures, markdown, mean_j
 LEEWAY = 5
 """A claimed figure reproduces if ours is at most this many percentage points worse."""
 
-Verdict = tuple[str, str, bool]
+type Verdict = tuple[str, str, bool]
 """The claim, what was measured, and whether that bears it out."""
 
 
@@ -44,7 +44,7 @@ def _second_paper(measured: Measurements) -> Iterator[Verdict]:
     test, column = measured.test, published.NCARG_METRICS.index
     for key, label in (("jaccard", "a Jaccard"), ("accuracy", "an accuracy")):
         claimed = published.NCARG[column(key)][0]
-        ours, tuned = (100 * test[name][key].mean() for name in ("ncarg-paper", "ncarg"))
+        ours, tuned = (100 * float(test[name][key].mean()) for name in ("ncarg-paper", "ncarg"))
         yield f"NCARG reaches {label} of {claimed}%", f"{ours:.1f}% (tuned: {tuned:.1f}%)", ours >= claimed - LEEWAY
     weakest = min(figures[column("jaccard")] for figures in published.RIVALS.values())
     ours = 100 * mean_jaccard(test["ncarg-paper"])

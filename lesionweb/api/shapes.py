@@ -1,7 +1,7 @@
 """What many routes take or give: text, a filter of cases, and a page of rows."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest, QueryDict
@@ -10,8 +10,6 @@ from pydantic import ConfigDict
 
 from lesionweb.datasets.filters import CaseFilter
 
-Item = TypeVar("Item")
-Row = TypeVar("Row", bound=Model)
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
@@ -38,12 +36,12 @@ class Paging(Schema):
     limit: int = Field(100, ge=1, le=1000)
 
 
-class Page(Schema, Generic[Item]):
+class Page[Item](Schema):
     items: list[Item]
     next: str | None = Field(description="The URL of the next page, or null on the last.")
 
 
-def page_of(
+def page_of[Row: Model](
     request: HttpRequest, rows: QuerySet[Row], paging: Paging, shape: Callable[[Row], object] = lambda row: row
 ) -> dict[str, Any]:
     """Page by id: the last page costs what the first does, and rows added meanwhile shift nothing."""

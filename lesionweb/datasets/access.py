@@ -1,7 +1,7 @@
 """Who may see and change what. Every query for a page or a file starts here."""
 
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
@@ -10,8 +10,6 @@ from django.shortcuts import get_object_or_404
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.models import Case, Dataset, Membership, Role
-
-Row = TypeVar("Row", bound=Model)
 
 
 def datasets_for(user: User, role: Role = Role.VIEWER) -> QuerySet[Dataset]:
@@ -43,7 +41,9 @@ def get_dataset(user: User, pk: int, role: Role = Role.VIEWER) -> Dataset:
     return dataset
 
 
-def get_row(user: User, rows: QuerySet[Row, Any], pk: int, role: Role = Role.VIEWER, via: str = "dataset") -> Row:
+def get_row[Row: Model](
+    user: User, rows: QuerySet[Row, Any], pk: int, role: Role = Role.VIEWER, via: str = "dataset"
+) -> Row:
     """Return a row that belongs to a dataset along the path `via`, if `user` has at least `role` there."""
     row: Row = get_object_or_404(rows.select_related(via), pk=pk)
     require(user, attrgetter(via.replace("__", "."))(row), role)

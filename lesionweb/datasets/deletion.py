@@ -1,22 +1,14 @@
 """Delete rows together with their stored files."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import batched
+from typing import Any
 
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import FileField, Model, QuerySet
 from django.db.models.deletion import Collector
-
-T = TypeVar("T")
-
-
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
 
 
 def file_fields(model: type[Model]) -> list[str]:
@@ -34,7 +26,7 @@ def unused(names: Iterable[str]) -> set[str]:
     left = set(names)
     for model in apps.get_models():
         for field in file_fields(model):
-            for batch in batches(list(left), 10_000):
+            for batch in batched(list(left), 10_000):
                 left -= set(model._base_manager.filter(**{f"{field}__in": batch}).values_list(field, flat=True))
     return left
 
@@ -49,7 +41,7 @@ def delete_with_files(rows: QuerySet[Any]) -> None:
         collector.collect(rows.model._base_manager.filter(pk__in=list(rows.values_list("pk", flat=True))))
         names = {name for doomed in collector.fast_deletes for name in files_of(doomed)}
         for model, instances in collector.data.items():
-            for batch in batches((instance.pk for instance in instances), 10_000):
+            for batch in batched((instance.pk for instance in instances), 10_000):
                 names.update(files_of(model._base_manager.filter(pk__in=batch)))
         collector.delete()
 

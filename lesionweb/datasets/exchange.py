@@ -24,7 +24,7 @@ LONGEST_RECORD = 8 << 20
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 Label = Annotated[Text, Field(max_length=200)]
 Scale = Annotated[float, Field(gt=0, allow_inf_nan=False)]
-Read = Callable[[str], bytes]
+type Read = Callable[[str], bytes]
 
 
 class _Record(BaseModel):

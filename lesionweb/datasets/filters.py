@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlencode
 
 from django.db.models import Model, Q, QuerySet, TextField, Value
@@ -18,8 +18,7 @@ from segmentation.errors import InputError
 MOST_CHOICES = 30
 """An attribute with more values than this, such as a patient's number, gets no menu."""
 
-Facets = dict[str, list[tuple[str, int]]]
-Row = TypeVar("Row", bound=Model)
+type Facets = dict[str, list[tuple[str, int]]]
 
 
 def attribute_key(name: str) -> str:
@@ -64,7 +63,7 @@ class CaseFilter:
         pairs = [*(("where", text) for text in self.conditions), ("q", self.search), ("tag", self.tag)]
         return urlencode([pair for pair in pairs if pair[1]])
 
-    def apply(self, rows: QuerySet[Row, Any], via: str = "") -> QuerySet[Row, Any]:
+    def apply[Row: Model](self, rows: QuerySet[Row, Any], via: str = "") -> QuerySet[Row, Any]:
         """Filter cases, a run's cases (by the attributes that they had then), or rows that lead `via` to those."""
         holder = f"{via}__" if via else ""
         case = "" if rows.model is Case else f"{holder}case__"

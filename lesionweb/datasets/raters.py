@@ -81,14 +81,14 @@ def compare_raters(case: Case) -> None:
             return
 
 
-def _at_one_size(voters: list[Reference]) -> list["Mask"]:
+def _at_one_size(voters: list[Reference]) -> list[Mask]:
     from segmentation.arrays import resize_mask
 
     shape = max((each.height, each.width) for each in voters)
     return [each.read() if (each.height, each.width) == shape else resize_mask(each.read(), shape) for each in voters]
 
 
-def _new_majority(case: Case, voters: list[Reference], masks: list["Mask"], last: Reference | None) -> Reference | None:
+def _new_majority(case: Case, voters: list[Reference], masks: list[Mask], last: Reference | None) -> Reference | None:
     """Return the pixels that more than half of the raters marked, unsaved, unless `last` is already that."""
     import numpy as np
 
@@ -104,7 +104,7 @@ def _new_majority(case: Case, voters: list[Reference], masks: list["Mask"], last
     )
 
 
-def _agreements(case: Case, voters: list[Reference], masks: list["Mask"]) -> list[Agreement]:
+def _agreements(case: Case, voters: list[Reference], masks: list[Mask]) -> list[Agreement]:
     from segmentation.metrics.bits import pack
     from segmentation.metrics.overlap import count_pixels, overlap_metrics
 

@@ -23,7 +23,7 @@ class StaleEdit(InputError):
         self.latest = latest
 
 
-def drawing_shape(sized: Case | Reference) -> "Shape":
+def drawing_shape(sized: Case | Reference) -> Shape:
     """Return the size of a reference, at which it is corrected, or of a photo, at which a new mask is drawn."""
     return sized.height, sized.width
 
@@ -45,7 +45,7 @@ def confirm_reference(*, reference: Reference, user: User) -> Reference:
 def correct_reference(
     *,
     case: Case,
-    mask: "Mask",
+    mask: Mask,
     rater: User,
     based_on: Reference | None,
     started_from: Reference | None = None,
@@ -88,7 +88,7 @@ def restore_reference(*, revision: Reference, rater: User, based_on: Reference |
     return _put_in_force(copy, based_on, "restored a reference")
 
 
-def draw_blind(*, case: Case, mask: "Mask", rater: User, based_on: Reference | None) -> Reference:
+def draw_blind(*, case: Case, mask: Mask, rater: User, based_on: Reference | None) -> Reference:
     """Store a rater's own mask beside the reference, which stays in force. `based_on` is their last one."""
     revision = Reference.from_mask(
         mask, case=case, rater=rater_name(rater), author=rater, parent=based_on, origin=Reference.Origin.DRAWN

@@ -17,7 +17,7 @@ from segmentation.lesions.coco import coco_annotation
 from segmentation.lesions.pictures import crop_lesion, encode_png
 from segmentation.spreadsheets import csv_bytes, csv_stream
 
-Outlines = Iterator[tuple[Case, StoredMask | None, str]]
+type Outlines = Iterator[tuple[Case, StoredMask | None, str]]
 """Each case with its mask, or with the reason that it has none."""
 
 NO_LESION = "No lesion found."

@@ -1,6 +1,7 @@
 """Start, repeat and cancel runs."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -9,7 +10,6 @@ from django.utils.text import Truncator
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import get_row
-from lesionweb.datasets.deletion import batches
 from lesionweb.datasets.filters import CaseFilter, facets_of
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
 from lesionweb.evaluation.models import Configuration, Run, RunCase, RunConfiguration
@@ -68,7 +68,7 @@ def _pin(run: Run, configurations: Sequence[Configuration], cases: QuerySet[Case
             for position, configuration in enumerate(dict.fromkeys(configurations))
         )
         rows = (RunCase(run=run, case_id=pk, reference_id=ref, attributes=held) for pk, ref, held in pinned.iterator())
-        for batch in batches(rows, 1000):
+        for batch in batched(rows, 1000):
             run.case_count += len(RunCase.objects.bulk_create(batch))
         run.save(update_fields=["case_count"])
         wake_workers()

@@ -16,8 +16,8 @@ from segmentation.metrics.overlap import Counts
 from segmentation.metrics.table import METRICS
 from segmentation.statistics.summaries import Values, in_summary_unit
 
-Flags = NDArray[np.bool_]
-Indices = NDArray[np.intp]
+type Flags = NDArray[np.bool_]
+type Indices = NDArray[np.intp]
 
 FIXED_COUNTS = tuple(f"{name}_fixed" for name in Counts._fields)
 _STORED = (*METRICS, *Counts._fields, *FIXED_COUNTS, "diagonal", "rescaled")

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
@@ -24,7 +23,6 @@ SILENCE = timedelta(seconds=40)
 """A worker that has not been heard from for this long is taken for dead."""
 
 logger = logging.getLogger(__name__)
-Row = TypeVar("Row", bound=Claimable)
 
 
 @cache
@@ -113,7 +111,7 @@ def heartbeat() -> Iterator[None]:
         Worker.objects.filter(pk=this_worker()).delete()
 
 
-def claim(waiting: QuerySet[Row], count: int = 1) -> list[int]:
+def claim[Row: Claimable](waiting: QuerySet[Row], count: int = 1) -> list[int]:
     """Take up to `count` rows of `waiting` that nobody holds, count the try, and return their ids."""
     free = waiting.filter(worker=None)
     if not free.exists():  # Looking takes no write lock.
@@ -125,6 +123,6 @@ def claim(waiting: QuerySet[Row], count: int = 1) -> list[int]:
     return ids
 
 
-def still_held(rows: QuerySet[Row]) -> QuerySet[Row]:
+def still_held[Row: Claimable](rows: QuerySet[Row]) -> QuerySet[Row]:
     """Lock those of `rows` that this process still holds. Call it in the transaction that stores their outcome."""
     return rows.filter(worker=this_worker()).select_for_update(of=["self"])

@@ -15,7 +15,7 @@ import django
 from django.db import connections
 from django.utils.module_loading import import_string
 
-Duty = tuple[str, tuple[object, ...]]
+type Duty = tuple[str, tuple[object, ...]]
 """A function's dotted path, and its arguments. Without fork, a child must set Django up before it imports that."""
 
 RESTART_SECONDS = 0.5

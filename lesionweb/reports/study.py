@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 from urllib.parse import urlencode
 
 import numpy as np
@@ -24,7 +24,6 @@ from segmentation.statistics.summaries import Values
 if TYPE_CHECKING:
     from segmentation.statistics.comparison import Comparison
 
-T = TypeVar("T")
 
 SIZE_BANDS = (0, 5, 15, 40, np.inf)
 GROUPING_ATTRIBUTES = ("patient", "patient_id", "lesion_id", "lesion")
@@ -153,8 +152,8 @@ class Study:
                 return name, groups
         return "", None
 
-    def comparison(self, cohort: Cohort) -> "Comparison":
-        def compute() -> "Comparison":
+    def comparison(self, cohort: Cohort) -> Comparison:
+        def compute() -> Comparison:
             from segmentation.statistics.comparison import compare
 
             table = np.array([self.values(method, cohort) for method in self.methods])
@@ -162,12 +161,12 @@ class Study:
 
         return self.remember(compute, cohort, "comparison", self.options.group)
 
-    def remember(self, compute: Callable[[], T], cohort: Cohort, *what: object) -> T:
+    def remember[T](self, compute: Callable[[], T], cohort: Cohort, *what: object) -> T:
         """Compute something of these scores, cases, methods and metric only once."""
         cases = hashlib.sha256(cohort.cases.tobytes()).digest()
         return self._once(compute, cases, [method.pk for method in self.methods], self.metric.key, what)
 
-    def _once(self, compute: Callable[[], T], *identity: object) -> T:
+    def _once[T](self, compute: Callable[[], T], *identity: object) -> T:
         key = hashlib.sha256(repr((self.scores.key, identity)).encode()).hexdigest()
         return cast(T, cache.get_or_set(key, compute, None))
 

@@ -16,7 +16,7 @@ MARGIN = 0.25
 
 SMALLEST_SIDE = 4
 
-Box = tuple[int, int, int, int]
+type Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in a mask's pixels. The last two lie just outside it."""
 
 

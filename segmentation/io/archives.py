@@ -14,7 +14,7 @@ from typing import IO, Any
 from segmentation.errors import InputError
 from segmentation.io.limits import GB, MB, Limits
 
-Chunks = Generator[bytes, None, None]
+type Chunks = Generator[bytes]
 
 DEFLATE64 = 9
 LINK = "The entry is a link or a device, not a file, and is never followed."
@@ -46,7 +46,7 @@ def list_members(file: IO[bytes], name: str, stack: ExitStack) -> list[Member]:
     is_zip = head.startswith(b"PK") or name.lower().endswith(".zip")
     try:
         return _list_zip(file, stack) if is_zip else _Tar(file, stack).members()
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # zipfile, tarfile and three decompressors each have their own types.
         raise InputError(
@@ -82,13 +82,14 @@ def _zip_problem(info: zipfile.ZipInfo) -> str:
         DEFLATE64,
         zipfile.ZIP_BZIP2,
         zipfile.ZIP_LZMA,
+        zipfile.ZIP_ZSTANDARD,
     ):
         return f"The entry is compressed by an unusual method ({info.compress_type}): unpack the archive first."
     return ""
 
 
 def _zip_chunks(archive: zipfile.ZipFile, file: IO[bytes], info: zipfile.ZipInfo) -> Chunks:
-    if info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA):
+    if info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA, zipfile.ZIP_ZSTANDARD):
         yield from read_chunks(partial(archive.open, info))
         return
     # zipfile lacks Deflate64, and inflates bzip2 without a bound.

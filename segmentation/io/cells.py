@@ -13,7 +13,7 @@ from typing import Any
 from segmentation.errors import InputError
 from segmentation.io.limits import Limits
 
-Row = tuple[int, list[str]]
+type Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
 
 WIDEST = 500
@@ -90,7 +90,7 @@ def _workbook(data: bytes) -> list[list[Row]]:
                     [(at, [_cell_text(cell) for cell in row[:WIDEST]]) for at, row in enumerate(rows, 1) if row]
                 )
             return sheets
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # A zip reader, an XML parser and openpyxl each have their own types.
         raise InputError("The workbook is damaged or is not XLSX: save it as .xlsx or .csv.") from error

@@ -17,7 +17,7 @@ from segmentation.arrays import Shape
 from segmentation.errors import InputError
 from segmentation.io.limits import Limits
 
-PictureFile = str | PathLike[str] | IO[bytes]
+type PictureFile = str | PathLike[str] | IO[bytes]
 
 # Only these decoders ever see a file. `Image.open` would offer it to forty, and has a size limit of its own.
 _DECODERS = {
@@ -72,7 +72,7 @@ def open_picture(source: PictureFile | Image.Image) -> Iterator[Image.Image]:
             assert isinstance(source, Image.Image)
             Limits.current().check_pixels(*source.size)
             yield source
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # Decoders raise a dozen unrelated types on damaged data.
             cause = "truncated" if "truncated" in str(error).lower() else "damaged or truncated"

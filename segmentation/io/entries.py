@@ -45,7 +45,7 @@ class Entry:
                     content.write(chunk)
                     if (left := left - len(chunk)) < 0:
                         raise InputError("The entry holds more than it declares, so it is damaged.")
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # Each decompressor has its own types.
             cause = getattr(error, "strerror", None) or "it is damaged inside its archive"

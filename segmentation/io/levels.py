@@ -19,7 +19,7 @@ _BLOCK = np.ones((3, 3), np.uint8)
 def find_lesion(values: NDArray[Any], reading: Reading, *, lossy: bool = False, predicted: bool = False) -> Mask:
     """Return where `values`, with or without channels, mark lesion. Only a prediction may hold probabilities."""
     if values.dtype == bool and values.ndim == 2:
-        return cast(Mask, values.view(np.uint8) != 0)  # Pillow's booleans hold 255, which breaks byte arithmetic.
+        return values.view(np.uint8) != 0  # Pillow's booleans hold 255, which breaks byte arithmetic.
     if values.ndim == 3:
         values = _without_alpha(values)
     if values.ndim == 3 and (values[..., 0] == values[..., 1]).all() and (values[..., 1] == values[..., 2]).all():
@@ -128,7 +128,7 @@ def _from_colours(values: NDArray[Any], reading: Reading, *, predicted: bool) ->
     if not strays.any() and not shades and not (off_blend.any() and len(_colours(pixels)) <= MOST_LABELS):
         return levels > 127
     if reading.labels == "all":
-        return cast(Mask, away > min(56, away.max() // 2))
+        return away > min(56, int(away.max()) // 2)
     found = _colours(pixels) if len(_colours(pixels)) <= MOST_LABELS else _colours(pixels[solid], share=0.02)
     raise _several([f"#{colour:06x}" for colour in found if colour != _packed(paper.astype(np.uint8))])
 
@@ -156,7 +156,7 @@ def _colour_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
 
 
 def _packed(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
-    return pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    return np.asarray(pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32))
 
 
 def _colours(pixels: NDArray[np.uint8], share: float = 0) -> list[int]:

@@ -2,17 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
 
 from segmentation.errors import InputError
 from segmentation.io.names import Name, mask_stems, photo_stem
 
-T = TypeVar("T")
-
 LONGEST_CASE_NAME = 200
 
 
-class CaseIndex(Generic[T]):
+class CaseIndex[T]:
     """Cases by name. Names match in any letter case; folders decide between namesakes."""
 
     def __init__(self) -> None:

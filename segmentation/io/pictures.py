@@ -22,7 +22,7 @@ from segmentation.io.decoding import (
 )
 from segmentation.photo import BASE_SIDE, Photo
 
-PhotoSource = PictureFile | Image.Image | NDArray[Any]
+type PhotoSource = PictureFile | Image.Image | NDArray[Any]
 
 
 @dataclass(frozen=True)
@@ -114,4 +114,4 @@ def _to_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
     white = (
         1 if values.dtype.kind in "bf" and high <= 1 else next(top for top in (255, 1023, 4095, 65535) if high <= top)
     )
-    return (values * np.float32(255 / white) + np.float32(0.5)).astype(np.uint8)
+    return np.asarray(values * np.float32(255 / white) + np.float32(0.5), np.uint8)

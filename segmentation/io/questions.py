@@ -25,7 +25,7 @@ class Question(InputError):
         super().__init__(message)
         self.topic, self.options = topic, options
 
-    def __reduce__(self) -> tuple[type["Question"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Question], tuple[object, ...]]:
         return Question, (self.topic, str(self), self.options)
 
 

@@ -41,7 +41,7 @@ def method_keys() -> list[str]:
     return list(_entries())
 
 
-def get_method(key: str) -> "Method":
+def get_method(key: str) -> Method:
     """Return the method called `key`, importing only what it needs."""
     if key not in _entries():
         raise InputError(f"There is no method {key!r}. Choose from: {', '.join(method_keys())}.")

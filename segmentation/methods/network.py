@@ -79,7 +79,7 @@ def expected_jaccard(chance: Plane) -> float:
 
 
 @cache
-def _session() -> "InferenceSession":
+def _session() -> InferenceSession:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from segmentation.arrays import Mask
 
-Bits = NDArray[np.uint64]
+type Bits = NDArray[np.uint64]
 """Rows × words, the leftmost pixel in the lowest bit, framed by one word and one row of background all round."""
 
-Points = NDArray[np.intp]
+type Points = NDArray[np.intp]
 """N × (row, column)."""
 
 

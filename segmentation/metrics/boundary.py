@@ -20,7 +20,7 @@ def nearest_distances(points: Points, targets: Points) -> NDArray[np.float64]:
     if shape[0] * shape[1] > _PIXELS_PER_QUERY * (len(points) + len(targets)):
         tree = cv2.flann.Index(targets.astype(np.float32), _EXACT_TREE)
         nearest, _ = tree.knnSearch(points.astype(np.float32), 1, params={"checks": -1})
-        rows, columns = (points - targets[nearest[:, 0]]).T
+        rows, columns = (points - targets[nearest[:, 0].astype(np.intp)]).T
         return np.asarray(np.sqrt(rows**2 + columns**2))
     # A speckled mask has millions of boundary pixels, which would take a tree minutes.
     elsewhere = np.ones(shape, np.uint8)

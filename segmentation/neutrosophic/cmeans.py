@@ -10,7 +10,7 @@ from segmentation.preprocess.histogram import LEVELS, Counts, quantiles
 MOST_ITERATIONS = 100
 """The objective need not fall at every step, so the memberships may never settle."""
 
-Values = NDArray[np.float64]
+type Values = NDArray[np.float64]
 
 
 @dataclass(frozen=True)

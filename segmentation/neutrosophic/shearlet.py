@@ -10,7 +10,7 @@ from scipy import fft
 
 from segmentation.arrays import Plane, Shape
 
-Bands = NDArray[np.float32]
+type Bands = NDArray[np.float32]
 """Band × rows × columns. Band 0 is the low band; 4 shears follow for the coarsest scale, 8 for the next, and so on."""
 
 FINEST_CUT = 1 / 6

@@ -14,7 +14,7 @@ def heaviest_region(mask: Mask, weights: Plane | None = None) -> Mask:
     count, labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=4)
     if count <= 2:
         return mask
-    totals = np.bincount(labels[mask], None if weights is None else weights[mask])
+    totals = np.bincount(labels[mask].astype(np.intp), None if weights is None else weights[mask])
     return np.equal(labels, totals[1:].argmax() + 1)
 
 

@@ -1,7 +1,5 @@
 """Find the field of view: the photo without the dermoscope's dark corners and without marker stickers."""
 
-from typing import cast
-
 import cv2
 import numpy as np
 
@@ -43,7 +41,7 @@ def stickers(pixels: Pixels, field: Mask) -> Mask:
     foreign = np.zeros(count, bool)
     foreign[labels[[0, -1]]] = foreign[labels[:, [0, -1]]] = True
     foreign[labels[squared_radius(field.shape) < 0.005]] = foreign[0] = False
-    return cast(Mask, foreign.take(labels))
+    return foreign.take(labels)
 
 
 def field_of_view(pixels: Pixels) -> Mask:

@@ -10,7 +10,7 @@ BINS = 256
 LEVELS = (np.arange(BINS) + 0.5) / BINS
 """The grey level in the middle of each bin."""
 
-Counts = NDArray[np.float64]
+type Counts = NDArray[np.float64]
 
 
 def bin_of(plane: Plane) -> NDArray[np.uint8]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from segmentation.preprocess.histogram import stretch
 from segmentation.preprocess.params import PipelineParams
 from segmentation.preprocess.planes import blur, distance_to, scaled, squared_radius, working_pixels
 from segmentation.preprocess.shading import skin_surface
-
-P = TypeVar("P", bound=PipelineParams)
 
 HALO = 3
 """Skin nearer than this to a lesion (% of the longer side) may still be tinted by it."""
@@ -38,11 +35,11 @@ class Prepared:
     pixels: Pixels
 
 
-Picked = tuple[Mask, tuple[Stage, ...]]
+type Picked = tuple[Mask, tuple[Stage, ...]]
 """The pixels that a method's own step takes for lesion, and how it got there."""
 
 
-def outline(photo: Photo, params: P, pick: Callable[[Prepared, P], Picked]) -> Segmentation:
+def outline[P: PipelineParams](photo: Photo, params: P, pick: Callable[[Prepared, P], Picked]) -> Segmentation:
     """Prepare the photo, let `pick` choose lesion pixels, and make one outline of them."""
     pixels, field = photo.shared(_cleaned, params.size, params.remove_hair, params.mask_frame)
     radius = squared_radius(field.shape)

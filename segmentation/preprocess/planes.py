@@ -53,7 +53,7 @@ def rescale(plane: Plane, low: float | None = None, high: float | None = None) -
     # The floor keeps the rounding noise of a flat plane from being stretched into a pattern.
     if high - low < 1e-4:
         return np.zeros_like(plane)
-    return cast(Plane, np.clip((plane - np.float32(low)) / np.float32(high - low), 0, 1))
+    return np.clip((plane - np.float32(low)) / np.float32(high - low), 0, 1)
 
 
 def mean_within(plane: Plane, region: Mask) -> float:
@@ -76,4 +76,4 @@ def disc(radius: int) -> NDArray[np.uint8]:
 def squared_radius(shape: Shape) -> Plane:
     """Return each pixel's squared distance from the centre: 1 at the middle of each side, 2 in the corners."""
     y, x = (np.linspace(-1, 1, side, dtype=np.float32) for side in shape)
-    return cast(Plane, y[:, None] ** 2 + x**2)
+    return y[:, None] ** 2 + x**2

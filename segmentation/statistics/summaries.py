@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from segmentation.metrics.table import GROSS_ERROR, METRICS
 
-Values = NDArray[np.float64]
+type Values = NDArray[np.float64]
 
 TIE = 1e-12
 """Scores that lie closer than this differ only by rounding."""

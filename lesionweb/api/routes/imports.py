@@ -151,7 +151,7 @@ def _take(request: UserRequest, intake: Import, files: list[UploadedFile], uploa
             parts.add_file(intake=intake, path=file.name or "", file=file)
         if not upload.in_parts:
             services.start_import(intake=intake)
-    except (InputError, OSError):
+    except InputError, OSError:
         with suppress(DatabaseError):
             services.discard_import(intake=intake)
         raise

@@ -91,5 +91,5 @@ def segment_photo(
 def _json_object(text: str) -> dict[str, object]:
     try:
         return {**json.loads(text or "{}")}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError('params is a JSON object, such as {"clusters": 3}.') from None

@@ -126,9 +126,11 @@ def _comparison(study: Study, cohort: Cohort) -> Comparison:
         metric=study.metric.key,
         headline=headline(study, cohort),
         notes=cohort_notes(study, cohort),
-        ranking=[Standing(**asdict(each) | {"method": names[each.method]}) for each in found.ranking],
+        ranking=[Standing.model_validate(asdict(each) | {"method": names[each.method]}) for each in found.ranking],
         pairs=[
-            Pair(**asdict(pair) | {"a": names[pair.a], "b": names[pair.b], "sentence": verdict(study, pair)})
+            Pair.model_validate(
+                asdict(pair) | {"a": names[pair.a], "b": names[pair.b], "sentence": verdict(study, pair)}
+            )
             for pair in judged
         ],
     )

@@ -11,7 +11,7 @@ from segmentation.errors import InputError
 from segmentation.io.decoding import exif_orientation, open_picture
 from segmentation.io.entries import Entry, printable
 
-Task = tuple[str, Callable[[], list[ImportItem]]]
+type Task = tuple[str, Callable[[], list[ImportItem]]]
 """A path, and the work that gives its item, followed by any that are settled with it."""
 
 OWN_TABLES = ("metadata.csv", "provenance.csv")

@@ -25,7 +25,7 @@ SET_UP_SHARE = 0.2
 """A turn begins by listing the files or cases again. It lasts until that is a small share of it, so time is linear."""
 
 Stage = Import.Stage
-Watcher = Callable[[], object]
+type Watcher = Callable[[], object]
 
 logger = logging.getLogger(__name__)
 

@@ -139,7 +139,7 @@ def _twin(mask: Mask, references: list[Reference]) -> Reference | None:
 
 
 def _store(intake: Import, batch: list[tuple[ImportItem, Reference | None]], cases: dict[int, Case]) -> None:
-    now = Case.objects.select_for_update().filter(pk__in={item.case_id for item, _ in batch})
+    now = Case.objects.select_for_update().filter(pk__in={item.case_id for item, _ in batch if item.case_id})
     unchanged = {pk for pk, reference in now.values_list("pk", "reference") if reference == cases[pk].reference_id}
     # Where someone saved an edit meanwhile, the item stays as it was, and is looked at again.
     batch = [(item, reference) for item, reference in batch if item.case_id is None or item.case_id in unchanged]

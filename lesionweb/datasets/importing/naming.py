@@ -1,8 +1,8 @@
 """The second stage: make a case of each photo that the dataset does not have yet."""
 
 from collections import defaultdict
+from itertools import batched
 
-from lesionweb.datasets.deletion import batches
 from lesionweb.datasets.importing.steps import BATCH_SIZE, State, Steps, saving
 from lesionweb.datasets.models import Case, Import, ImportItem
 from segmentation.io.diagnoses import describe
@@ -13,14 +13,14 @@ from segmentation.io.pairing import contradict, name_cases
 def make_cases(intake: Import) -> Steps:
     names, repeats = _plan(intake)
     pending = intake.items.filter(state=State.PENDING, role=ImportItem.Role.PHOTO)
-    for ids in batches(sorted(names), BATCH_SIZE):
+    for ids in batched(sorted(names), BATCH_SIZE):
         items = list(ImportItem.objects.filter(pk__in=ids).order_by("pk"))
         with saving(intake):
             cases = Case.objects.bulk_create(_new_case(intake, item, names[item.pk]) for item in items)
             for item, case in zip(items, cases, strict=True):
                 _settle(item, case, State.IMPORTED)
         yield
-    for ids in batches(repeats, BATCH_SIZE):
+    for ids in batched(repeats, BATCH_SIZE):
         with saving(intake):
             for item in pending.filter(pk__in=ids):
                 _join(item, Case.objects.select_for_update().get(dataset=intake.dataset_id, name=repeats[item.pk]))

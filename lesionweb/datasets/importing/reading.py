@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from io import BufferedReader, BytesIO
-from itertools import chain
+from itertools import batched, chain
 
 from lesionweb.datasets.cases import store_photo
-from lesionweb.datasets.deletion import batches, delete_with_files
+from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.files import store
 from lesionweb.datasets.importing.answers import reading_of
 from lesionweb.datasets.importing.exports import Task, split_exports
@@ -60,7 +60,7 @@ def read_files(intake: Import) -> Steps:
     questions = list(questions_about_sets(intake))
     with saving(intake, stage=Import.Stage.PAIRING if intake.method else Import.Stage.NAMING):
         for question, group, ids in questions:
-            for share in batches(ids, 5000):
+            for share in batched(ids, 5000):
                 asked = ImportItem.objects.filter(pk__in=share)
                 asked.update(state=State.ASKING, topic=question.topic, reason=str(question), group=group[-200:])
         delete_with_files(intake.parts.all())
@@ -131,9 +131,11 @@ def _take_picture(entry: Entry, item: ImportItem, name: Name) -> None:
 def _reuse_photo(item: ImportItem) -> bool:
     twins = ImportItem.objects.filter(sha256=item.sha256, role=Role.PHOTO, case__isnull=False)
     facts = twins.values_list("case__dataset", "case__photo", "case__thumbnail", "width", "height", "orientation")
-    for dataset, *stored in facts:  # Filtered here, so that the database searches by hash and not by dataset.
+    # Filtered here, so that the database searches by hash and not by dataset.
+    for dataset, photo, thumbnail, width, height, orientation in facts:
         if dataset == item.intake.dataset_id:
-            item.file, item.thumbnail, item.width, item.height, item.orientation = stored
+            item.file, item.thumbnail = photo, thumbnail
+            item.width, item.height, item.orientation = width, height, orientation
             return True
     return False
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -15,8 +15,7 @@ from lesionweb.jobs.claims import still_held
 from segmentation.errors import InputError
 from segmentation.io.questions import Question
 
-T = TypeVar("T")
-Steps = Iterator[None]
+type Steps = Iterator[None]
 State = ImportItem.State
 
 BATCH_SIZE = 200
@@ -27,7 +26,7 @@ class ClaimLost(Exception):
     """The import was discarded, or has passed to another worker."""
 
 
-def timed_batches(items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
+def timed_batches[T](items: Iterable[T], size: int = BATCH_SIZE) -> Iterator[list[T]]:
     """Gather items that take time to make, so that little work is ever unsaved."""
     batch, began = [], time.monotonic()
     for item in items:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import batched, groupby
 from typing import Any
 
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from lesionweb.datasets.deletion import batches
 from lesionweb.datasets.models import Case, Import, ImportItem
 from segmentation.io.questions import DEFAULT_THRESHOLD
 
@@ -103,7 +102,7 @@ class Summary:
         repeated = {row["sha256"] for row in cases.values("sha256").annotate(count=Count("pk")).filter(count__gt=1)}
         brought = sorted(repeated and repeated.intersection(photos.values_list("sha256", flat=True)))
         rows = (
-            case for some in batches(brought, 500) for case in cases.filter(sha256__in=some).order_by("sha256", "name")
+            case for some in batched(brought, 500) for case in cases.filter(sha256__in=some).order_by("sha256", "name")
         )
         return [list(twins) for _, twins in groupby(rows, key=lambda case: case.sha256)]
 

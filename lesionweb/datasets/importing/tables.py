@@ -1,8 +1,9 @@
 """The last stage: give cases the attributes in their tables' rows."""
 
+from itertools import batched
+
 from django.db.models import QuerySet
 
-from lesionweb.datasets.deletion import batches
 from lesionweb.datasets.filters import attribute_key
 from lesionweb.datasets.importing.finding import CaseFinder
 from lesionweb.datasets.importing.steps import BATCH_SIZE, State, Steps, content_of, save_outcomes, saving, set_aside
@@ -46,7 +47,7 @@ def _apply(intake: Import, item: ImportItem, finder: CaseFinder) -> None:
         except InputError as error:
             strays.append([record.line, record.case[:500], str(error)])
     changed = False
-    for ids in batches(rows, BATCH_SIZE):
+    for ids in batched(rows, BATCH_SIZE):
         with saving(intake):
             for pk, held in Case.objects.select_for_update().filter(pk__in=ids).values_list("pk", "attributes"):
                 if (attributes := _merged(held, rows[pk].attributes)) != held:

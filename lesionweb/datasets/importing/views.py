@@ -49,7 +49,7 @@ def part(request: UserRequest, pk: int) -> HttpResponse:
     try:
         pieces = TypeAdapter(list[Piece]).validate_python(json.loads(request.POST["pieces"]))
         data = request.FILES["data"].read(PART_BYTES + 1)  # type: ignore[union-attr]
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise InputError("A part needs `data`, and `pieces` as a list of path, size, offset and length.") from None
     add_parts(intake=intake, pieces=pieces, data=data)
     return HttpResponse(status=204)

@@ -35,7 +35,7 @@ class StoredMask(models.Model):
         abstract = True
 
     @classmethod
-    def from_mask(cls, mask: "Mask", **fields: Any) -> Self:
+    def from_mask(cls, mask: Mask, **fields: Any) -> Self:
         """Write the mask's file and return its row, unsaved."""
         import numpy as np
 
@@ -51,7 +51,7 @@ class StoredMask(models.Model):
             **fields,
         )
 
-    def read(self) -> "Mask":
+    def read(self) -> Mask:
         from segmentation.io.masks import read_mask
 
         with self.mask.storage.open(self.mask.name) as file:

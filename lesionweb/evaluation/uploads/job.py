@@ -1,10 +1,11 @@
 """The worker's job: turn an import's masks into one version of a method, which appears only when it is whole."""
 
 from collections import Counter
+from itertools import batched
 
 from django.db.models import QuerySet
 
-from lesionweb.datasets.deletion import batches, delete_with_files
+from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.importing.finding import CaseFinder
 from lesionweb.datasets.importing.job import Watcher, finish, take_turn, working_imports
 from lesionweb.datasets.importing.masks import aligned_mask
@@ -18,7 +19,7 @@ from segmentation.io.names import parse_name
 from segmentation.io.questions import DEFAULT_THRESHOLD
 from segmentation.io.sets import find_replicates
 
-Plan = dict[int, tuple[int, str] | InputError]
+type Plan = dict[int, tuple[int, str] | InputError]
 """For each item, its case and replicate, or why it has none."""
 
 
@@ -48,7 +49,7 @@ def _steps(intake: Import) -> Steps:
             pass  # The newest version holds these very predictions, so it stands for this import too.
     seeds = sorted({place[1] for place in plan.values() if isinstance(place, tuple)})
     configurations: dict[str, Configuration] = {}
-    for ids in batches(list(masks.filter(state=State.PENDING).values_list("pk", flat=True)), BATCH_SIZE):
+    for ids in batched(list(masks.filter(state=State.PENDING).values_list("pk", flat=True)), BATCH_SIZE):
         configurations = configurations or ({} if intake.digest else _configurations(intake, seeds))
         cases = Case.objects.in_bulk({place[0] for pk in ids if isinstance(place := plan[pk], tuple)})
         items = ImportItem.objects.filter(pk__in=ids).order_by("pk")

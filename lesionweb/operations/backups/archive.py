@@ -24,10 +24,7 @@ CHUNK = 2**20
 
 
 def sha256(content: Any) -> str:
-    digest = hashlib.sha256()
-    while chunk := content.read(CHUNK):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def _sum_line(name: str, content: IO[bytes]) -> bytes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from django.db import connections
 from django.db.models import F, JSONField, Model, TextField
 from django.db.models.functions import Cast
 
-from lesionweb.datasets.deletion import batches, files_of
+from lesionweb.datasets.deletion import files_of
 
 BATCH = 500
 
@@ -61,7 +62,7 @@ def copy_rows(source: str, target: str) -> None:
             read = [Cast(f.attname, TextField()) if isinstance(f, JSONField) else F(f.attname) for f in fields]
             writers = [TextField() if isinstance(field, JSONField) else field for field in fields]
             rows = model._base_manager.using(source).order_by("pk").values_list(*read).iterator(BATCH)
-            for batch in batches(rows, BATCH):
+            for batch in batched(rows, BATCH):
                 cursor.executemany(
                     f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({marks})",
                     [[w.get_db_prep_save(v, connection) for w, v in zip(writers, row, strict=True)] for row in batch],

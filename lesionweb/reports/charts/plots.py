@@ -44,13 +44,13 @@ def cumulative(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
         x = [0, *thresholds, max(scale.top, thresholds.max(initial=0))]
         y = [100, *shares, 0] if upwards else [0, *shares, 100]
         style = _line(method)
-        axes.step(x, y, where="pre" if upwards else "post", **style | {"marker": ""})
+        axes.step(x, y, where="pre" if upwards else "post", **style)[0].set_marker("")
         known = max(1, summarise(values).n)
         ticks = [each.start for each in scale.bins(20)[1:]]
         ranges = [(tick, np.inf) if upwards else (0.0, tick) for tick in ticks]
         counts = [int(within(values, *ends).sum()) for ends in ranges]
         heights = [100 * count / known for count in counts]
-        axes.plot(ticks, heights, **style | {"linestyle": "", "markevery": (place % 4, 4)})
+        axes.plot(ticks, heights, **style)[0].set(linestyle="", markevery=(place % 4, 4))
         for tick, height, count, ends in zip(ticks, heights, counts, ranges, strict=True):
             text = f"{method.label}: {_cases(count)} ({height:.0f}%), {describe_range(*ends)}"
             link = study.link(study.whole(cohort), term("score", method.pk, study.metric.key, *ends))

@@ -19,7 +19,7 @@ class Format:
     writer: str
     """A function of this package that takes a `Study` and returns the file, whole or in pieces."""
 
-    def write(self, study: "Study") -> Iterable[bytes]:
+    def write(self, study: Study) -> Iterable[bytes]:
         """Return the file in pieces. Whatever grows with the number of cases is made as it is read."""
         content: bytes | Iterable[bytes] = import_string(f"{__name__}.{self.writer}")(study)
         return [content] if isinstance(content, bytes) else content

@@ -78,7 +78,7 @@ def paragraph(text: str, style: ParagraphStyle = BODY) -> platypus.Paragraph:
 def set_table(table: Table, width: float) -> list[platypus.Flowable]:
     styles = [_FIGURE if column.numeric else _CELL for column in table.columns]
     heads = (f'<font size="{_HEAD_SIZE}" color="{MUTED}">{markup(column.label)}</font>' for column in table.columns)
-    rows = [list(map(platypus.Paragraph, heads, styles))]
+    rows = [list(map(platypus.Paragraph, heads, styles, strict=False))]
     commands: list[tuple[object, ...]] = [
         ("FONTNAME", (0, 0), (-1, -1), "Sans"),
         ("VALIGN", (0, 0), (-1, 0), "BOTTOM"),
@@ -96,7 +96,7 @@ def set_table(table: Table, width: float) -> list[platypus.Flowable]:
                 ("NOSPLIT", ends[0], (-1, len(rows) + min(len(block.rows), _ROWS_TOGETHER))),
             ]
             rows.append([platypus.Paragraph(f"<b>{markup(block.heading)}</b>", _CELL), *[""] * (len(styles) - 1)])
-        rows += [list(map(platypus.Paragraph, map(_cell_markup, cells), styles)) for cells in block.rows]
+        rows += [list(map(platypus.Paragraph, map(_cell_markup, cells), styles, strict=False)) for cells in block.rows]
     return [
         platypus.CondPageBreak(min(170, 70 + 20 * len(rows))),
         paragraph(table.title, SUBHEADING),

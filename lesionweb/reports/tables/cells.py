@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-Value = float | str | None
+type Value = float | str | None
 
 MISSING = "–"
 

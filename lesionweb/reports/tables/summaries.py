@@ -27,7 +27,7 @@ TALLIES = [
 
 _GROUPS_ACROSS = 6
 
-Figure = tuple[Column, bool, Callable[[Contender, Subset], Cell]]
+type Figure = tuple[Column, bool, Callable[[Contender, Subset], Cell]]
 """A column, whether higher is better in it, and how its cells are made."""
 
 

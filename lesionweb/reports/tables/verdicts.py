@@ -49,7 +49,7 @@ def _listed(names: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-def verdict(study: Study, pair: "Pair") -> str:
+def verdict(study: Study, pair: Pair) -> str:
     a, b = study.methods[pair.a].label, study.methods[pair.b].label
     return {
         "better": f"{a} is better than {b}.",

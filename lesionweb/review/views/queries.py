@@ -1,13 +1,11 @@
 """Read and write the queries by which review pages lead to each other."""
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 from django.http import Http404, QueryDict
 from django.shortcuts import get_object_or_404
 
-from lesionweb.datasets.access import Row
 
-
-def chosen(rows: QuerySet[Row], pk: str) -> Row | None:
+def chosen[Row: Model](rows: QuerySet[Row], pk: str) -> Row | None:
     """Return the row that a form or a query names, or None if it names none."""
     if pk and not pk.isdecimal():
         raise Http404

@@ -49,8 +49,9 @@ def raw_zip(name, method, packed, content, declared=None, copies=1):
         ("x.tar", tarred({f"./{name}": data for name, data in FILES.items()})),
         ("x.tar.gz", tarred(FILES, "gz")),
         ("x.tar.xz", tarred(FILES, "xz")),
+        ("x.zip", zipped(FILES, zipfile.ZIP_ZSTANDARD)),
     ],
-    ids=["zip", "bzip2", "backslashes", "tar", "gz", "xz"],
+    ids=["zip", "bzip2", "backslashes", "tar", "gz", "xz", "zstandard"],
 )
 def test_archive_lists_like_a_folder(tmp_path, name, data):
     assert of_archive(tmp_path, name, data) == {f"{name}/{path}": content for path, content in FILES.items()}

@@ -46,7 +46,7 @@ class Command(commands.Command):
         self.stdout.write(f"Any probability maps were cut at {options['threshold'] or 0.5:g}.")
         finish(self, notes=remarks.notes, problems=remarks.problems)
 
-    def summarise(self, split: str, cases: list["ScoredCase"]) -> None:
+    def summarise(self, split: str, cases: list[ScoredCase]) -> None:
         from segmentation.statistics.summaries import columns_of, gross_error, in_summary_unit, summarise
 
         columns = columns_of((each.values for each in cases), (*METRICS, "diagonal", "rescaled"))

@@ -40,7 +40,7 @@ class Command(commands.Command):
 
 
 def answer_requests(listener: socket.socket) -> None:
-    import waitress  # type: ignore[import-untyped]
+    import waitress
     from django.core.wsgi import get_wsgi_application
 
     proxy = {"trusted_proxy": settings.PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
