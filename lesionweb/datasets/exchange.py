@@ -17,6 +17,7 @@ from lesionweb.datasets.raters import compare_raters
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
 from segmentation.io.masks import align_mask, read_mask
+from segmentation.io.metadata import strip_metadata
 
 RECORDS = ".lesionweb/cases.jsonl"
 LONGEST_RECORD = 8 << 20
@@ -57,6 +58,8 @@ class CaseRecord(_Record):
     name: Annotated[Text, Field(min_length=1, max_length=500)]
     photo: Text | None
     sha256: Text
+    stripped_sha256: Text = ""
+    """Of the photo without its metadata, which is how it leaves the site unless an owner asks for the original."""
     mask: Text | None
     """The copy of the reference in force that other programs read, and may have changed."""
     attributes: dict[Text, Text]
@@ -65,6 +68,9 @@ class CaseRecord(_Record):
     mm_per_pixel: Scale | None
     revisions: list[RevisionRecord]
     in_force: int | None
+
+    def describes(self, sha256: str) -> bool:
+        return sha256 in (self.sha256, self.stripped_sha256)
 
     @property
     def paths(self) -> list[str]:
@@ -94,7 +100,7 @@ def restore_case(*, dataset: Dataset, record: CaseRecord, read: Read, user: User
     Revisions keep their rater's name, but no file can make them the work of an account here.
     """
     known = dataset.cases.filter(name=record.name).first()
-    if known and known.sha256 != record.sha256:
+    if known and not record.describes(known.sha256) and not record.describes(_stripped_sha256(known)):
         raise InputError(f"This dataset has another photo called {record.name!r}.")
     case = known or _new_case(dataset, record, read)
     held = list(case.references.defer("outline")) if known else []
@@ -137,11 +143,16 @@ def restore_case(*, dataset: Dataset, record: CaseRecord, read: Read, user: User
     return case, not known
 
 
+def _stripped_sha256(case: Case) -> str:
+    with case.photo.storage.open(case.photo.name) as file:
+        return hashlib.sha256(strip_metadata(file.read())).hexdigest()
+
+
 def _new_case(dataset: Dataset, record: CaseRecord, read: Read) -> Case:
     if not record.photo:
         raise InputError(f"The export was made without photos, and this dataset has none called {record.name!r}.")
     content = read(record.photo)
-    if hashlib.sha256(content).hexdigest() != record.sha256:
+    if not record.describes(hashlib.sha256(content).hexdigest()):
         raise InputError(f"{record.photo} has changed since the export, so its masks may no longer fit it.")
     return new_case(dataset=dataset, name=record.name, content=content, filename=record.photo, attributes={})
 

@@ -1,5 +1,6 @@
 """A dataset as a zip in the ISIC layout, with a record from which an import makes the same dataset."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -11,27 +12,29 @@ from lesionweb.datasets.exchange import RECORDS, CaseRecord, DatasetRecord, Revi
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset, Reference
 from lesionweb.datasets.responses import zip_stream
+from segmentation.io.metadata import strip_metadata
 from segmentation.spreadsheets import csv_bytes
 
 PROVENANCE = ("image_id", "case", "origin", "rater", "author", "saved_at", "derived_from", "confirmed_by", "revisions")
 ANNOTATIONS = ("tags", "notes", "mm_per_pixel")
 
 
-def export_dataset(dataset: Dataset, case_filter: CaseFilter, *, photos: bool) -> Iterator[bytes]:
-    return zip_stream(_files(dataset, case_filter, photos))
+def export_dataset(dataset: Dataset, case_filter: CaseFilter, *, photos: bool, originals: bool) -> Iterator[bytes]:
+    return zip_stream(_files(dataset, case_filter, photos, originals))
 
 
-def _files(dataset: Dataset, case_filter: CaseFilter, photos: bool) -> Iterator[tuple[str, bytes]]:
+def _files(dataset: Dataset, case_filter: CaseFilter, photos: bool, originals: bool) -> Iterator[tuple[str, bytes]]:
     history = Reference.objects.select_related("author", "confirmation__user").defer("outline").order_by("pk")
     cases = case_filter.apply(dataset.cases.prefetch_related("tags", Prefetch("references", history)))
     stems: set[str] = set()
     records, attributes, provenance = [], [], []
     for case in cases.order_by("name").iterator(500):
         stem, revisions = _stem(case.name, stems), list(case.references.all())
-        record = _record(case, stem, revisions, photos)
+        stripped = strip_metadata(original := _content(case.photo))
+        record = _record(case, stem, revisions, photos, stripped)
         reference = None if record.in_force is None else revisions[record.in_force]
         if record.photo:
-            yield record.photo, _content(case.photo)
+            yield record.photo, original if originals else stripped
         for revision, entry in zip(revisions, record.revisions, strict=True):
             yield entry.mask, (content := _content(revision.mask))
             if record.mask and revision is reference:
@@ -57,13 +60,14 @@ def _stem(name: str, taken: set[str]) -> str:
     return stem
 
 
-def _record(case: Case, stem: str, revisions: list[Reference], photos: bool) -> CaseRecord:
+def _record(case: Case, stem: str, revisions: list[Reference], photos: bool, stripped: bytes) -> CaseRecord:
     places: dict[int | None, int] = {each.pk: place for place, each in enumerate(revisions)}
     return CaseRecord(
         dataset=DatasetRecord.model_validate(case.dataset),
         name=case.name,
         photo=f"images/{stem}{PurePosixPath(case.photo.name).suffix}" if photos else None,
         sha256=case.sha256,
+        stripped_sha256=hashlib.sha256(stripped).hexdigest(),
         mask=f"masks/{stem}_segmentation.png" if case.reference_id else None,
         attributes={key: str(value) for key, value in case.attributes.items()},
         tags=sorted(tag.text for tag in case.tags.all()),

@@ -4,11 +4,12 @@ import zipfile
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
-from lesionweb.datasets.models import Dataset
+from lesionweb.datasets.cases import new_case
+from lesionweb.datasets.models import Dataset, Role
 from lesionweb.datasets.services import create_dataset
-from tests.factories import add_case, finished_run, png
+from tests.factories import add_case, finished_run, png, set_reference
 from tests.importing import import_files
 from tests.review.sending import columns, send
 
@@ -92,3 +93,38 @@ def test_mask_changed_in_an_unzipped_export_is_imported_on_top(owner_client, own
     reference = copy.cases.get().reference
     assert np.array_equal(reference.read(), columns(5, 50))
     assert (reference.origin, reference.parent.origin, bool(reference.derived_from)) == ("imported", "accepted", True)
+
+
+@pytest.fixture
+def located(dataset):
+    """A case whose photo says where it was taken."""
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSMapDatum: "SECRET"}
+    Image.new("RGB", (128, 96), "tan").save(file, "JPEG", exif=exif)
+    case = new_case(dataset=dataset, name="home", content=file.getvalue(), filename="home.jpg", attributes={})
+    case.save()
+    set_reference(case, columns(20, 60))
+    return case
+
+
+def test_no_photo_leaves_with_its_metadata_unless_an_owner_asks(owner_client, dataset, located):
+    def photo(query):
+        return zipfile.ZipFile(io.BytesIO(exported(owner_client, dataset, query))).read("images/home.jpg")
+
+    assert b"SECRET" not in photo("download=all")
+    assert photo("download=originals") == located.photo.read()
+    for page in ("photo.jpg", "photo.jpg?full=1", "thumbnail.jpg"):
+        response = owner_client.get(f"/cases/{located.pk}/{page}")
+        assert (response["Content-Type"], b"SECRET" in response.getvalue()) == ("image/jpeg", False)
+    dataset.memberships.update(role=Role.EDITOR)
+    assert owner_client.get(f"/datasets/{dataset.pk}/export/?download=originals").status_code == 403
+
+
+def test_corrections_travel_both_ways_between_originals_and_a_stripped_copy(owner_client, owner, dataset, located):
+    copy = create_dataset(name="Copy", owner=owner)
+    import_files(copy, {"export.zip": exported(owner_client, dataset)})
+    assert copy.cases.get().sha256 != located.sha256
+    for source, target, mask in ((copy, dataset, columns(3, 7)), (dataset, copy, columns(9, 30))):
+        set_reference(source.cases.get(), mask)
+        import_files(target, {"back.zip": exported(owner_client, source, "download=masks")})
+        assert np.array_equal(target.cases.get().reference.read(), mask)
