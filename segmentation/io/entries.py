@@ -10,7 +10,7 @@ from functools import partial
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import IO
+from typing import IO, Literal, Self
 
 from segmentation.errors import InputError
 from segmentation.io.archives import Chunks, list_members, read_chunks
@@ -18,6 +18,24 @@ from segmentation.io.limits import Limits
 from segmentation.io.names import is_archive, is_clutter, is_layout_folder
 
 LONGEST_PATH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """What an annotation file says of an entry. It comes before anything that the entry's name suggests."""
+
+    role: Literal["photo", "mask", "table", "passed"]
+    photo: str = ""
+    """The path of a mask's photo: exactly as listed, or else as near as the annotation file gives it."""
+    name: str = ""
+    """The name of a photo's case, where that is not the file's."""
+    rater: str = ""
+    """Who drew a mask, where the annotation file has several annotators."""
+    split: str = ""
+    labels: tuple[tuple[str, str], ...] = ()
+    """A picture's grey levels or `#rrggbb` colours, each with the name of its class."""
+    reason: str = ""
+    """Why it is passed over."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +47,17 @@ class Entry:
     chunks: Callable[[], Chunks] | None = None
     problem: str = ""
     """Why it cannot be read, if that is known without trying."""
+    declared: Declared | None = None
+
+    @classmethod
+    def of(cls, path: str, content: bytes | Callable[[], bytes], declared: Declared, size: int | None = None) -> Self:
+        """Make an entry for part of another file. Content that is made on demand needs an upper bound as `size`."""
+
+        def chunks() -> Chunks:
+            yield content if isinstance(content, bytes) else content()
+
+        size = len(content) if isinstance(content, bytes) else size or 0
+        return cls(printable(path), size, chunks, declared=declared)
 
     def read(self, check_start: Callable[[bytes], object] | None = None) -> bytes:
         """Return the bytes. `check_start` sees the first few and may refuse the rest by raising."""

@@ -27,6 +27,8 @@ from segmentation.io.pictures import PhotoSource, read_picture
 from segmentation.io.questions import Question, Reading
 
 NPY_SIGNATURE = b"\x93NUMPY"
+DRAWING_SIGNATURE = b"\x93DRAWING"
+"""Starts one photo's shapes from an annotation file, which become pixels once the photo's size is known."""
 UNANSWERED = Reading()
 
 
