@@ -25,6 +25,10 @@ def add_reading_flags(parser: ArgumentParser, *, predictions: bool) -> None:
         parser.add_argument("--threshold", type=float, help="where to cut probability maps (default: 0.5)")
 
 
+def add_overwrite_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--overwrite", action="store_true", help="replace files that this command did not write")
+
+
 def add_import_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--drawn-on",

@@ -14,6 +14,7 @@ from segmentation.io.names import Name, mask_stems, parse_name
 from segmentation.io.pairing import CaseIndex, name_cases
 from segmentation.io.pictures import Picture, read_picture
 from segmentation.io.questions import Reading, explain
+from segmentation.outputs import Outputs
 from segmentation.photo import BASE_SIDE, Photo
 
 type Named = tuple[Entry, Name]
@@ -48,6 +49,8 @@ def segment_files(
     changes: Mapping[str, object],
     remarks: Remarks,
     progress: Progress = iter,
+    *,
+    overwrite: bool = False,
 ) -> int:
     """Write `<case>_segmentation.png` into `out` for each photo in `paths`, and return how many."""
     from segmentation.methods import get_method
@@ -65,6 +68,8 @@ def segment_files(
         if not photos and not remarks.problems:
             raise InputError("No photo was found.")
         cases = name_cases([name for _, name in photos])
+        outputs = Outputs("segment", overwrite)
+        outputs.check(out / f"{case}_segmentation.png" for case in cases)
         for (entry, _), case in progress(list(zip(photos, cases, strict=True))):
             try:
                 picture = _read(entry)
@@ -75,9 +80,7 @@ def segment_files(
             except Exception as error:  # A method may be anyone's, and one photo must not cost the rest.
                 remarks.problems.append(f"{entry.path}: {method.label} failed: {error!r}")
                 continue
-            target = out / f"{case}_segmentation.png"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(encode_mask(mask))
+            outputs.write(out / f"{case}_segmentation.png", encode_mask(mask))
             written += 1
     return written
 

@@ -46,7 +46,24 @@ def test_segment_carries_on_past_a_bad_file_and_fails(tmp_path):
     write(tmp_path, {"a.jpg": b"hello", "b.jpg": photo()})
     with pytest.raises(CommandError, match=r"a\.jpg: The file holds text"):
         run(segment, tmp_path / "a.jpg", tmp_path / "b.jpg", "--method", "otsu", "--out", tmp_path / "out")
-    assert [path.name for path in (tmp_path / "out").iterdir()] == ["b_segmentation.png"]
+    assert [path.name for path in (tmp_path / "out").glob("*.png")] == ["b_segmentation.png"]
+
+
+def test_segment_replaces_its_own_masks_and_never_a_reference(tmp_path):
+    photos = write(tmp_path / "photos", {"a.jpg": photo(), "b.jpg": photo(1)})
+    truth = write(tmp_path / "truth", {"b_segmentation.png": mask(SQUARE)})
+    with pytest.raises(CommandError, match=r"b_segmentation\.png exists.*--overwrite"):
+        run(segment, photos, "--method", "otsu", "--out", truth)
+    assert {path.name: path.read_bytes() for path in truth.iterdir()} == {"b_segmentation.png": mask(SQUARE)}
+    run(segment, photos, "--method", "otsu", "--out", truth, "--overwrite")
+    assert "Wrote 2 masks" in run(segment, photos, "--method", "threshold", "--out", truth)
+
+
+def test_score_does_not_write_over_a_table_that_is_not_its_own(tmp_path):
+    write(tmp_path, {"truth/a.png": mask(), "net/a.png": mask(), "s.csv": b"diagnoses"})
+    with pytest.raises(CommandError, match="--overwrite"):
+        run(score, tmp_path / "truth", tmp_path / "net", "--csv", tmp_path / "s.csv")
+    assert (tmp_path / "s.csv").read_bytes() == b"diagnoses"
 
 
 def test_score_pairs_two_archives_and_counts_a_missing_prediction(tmp_path):

@@ -3,9 +3,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from lesionweb import commands
-from lesionweb.terminal import add_reading_flags, finish, with_progress
+from lesionweb.terminal import add_overwrite_flag, add_reading_flags, finish, with_progress
 from segmentation.io.questions import Reading
 from segmentation.metrics.table import GROSS_ERROR, METRICS
+from segmentation.outputs import Outputs
 from segmentation.spreadsheets import csv_bytes
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ class Command(commands.Command):
         parser.add_argument("truth", type=Path, metavar="TRUTH", help="a folder or archive of reference masks")
         parser.add_argument("predictions", type=Path, metavar="PREDICTIONS", help="masks or probability maps, any size")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="write every metric for each case")
+        add_overwrite_flag(parser)
         add_reading_flags(parser, predictions=True)
         parser.add_argument(
             "--truth-lesion", choices=["white", "black"], default="", help="--lesion for the references"
@@ -27,7 +29,8 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         from segmentation.folders import Remarks, score_files
 
-        remarks = Remarks()
+        remarks, outputs = Remarks(), Outputs("score", options["overwrite"])
+        outputs.check(filter(None, [options["csv"]]))
         readings = (
             Reading(labels=options["labels"], lesion=options["truth_lesion"]),
             Reading(labels=options["labels"], lesion=options["lesion"], threshold=options["threshold"]),
@@ -39,8 +42,7 @@ class Command(commands.Command):
                 [each.case, method, *(each.values[key] for key in METRICS), each.failure, each.values["rescaled"]]
                 for each in cases
             )
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(csv_bytes(["case", "method", *METRICS, "failure", "rescaled"], rows))
+            outputs.write(target, csv_bytes(["case", "method", *METRICS, "failure", "rescaled"], rows))
         for split in dict.fromkeys(each.split for each in cases):
             self.summarise(split, [each for each in cases if each.split == split])
         self.stdout.write(f"Any probability maps were cut at {options['threshold'] or 0.5:g}.")

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionweb import commands
-from lesionweb.terminal import finish, with_progress
+from lesionweb.terminal import add_overwrite_flag, finish, with_progress
 from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
 
 
@@ -19,6 +19,7 @@ class Command(commands.Command):
         target = parser.add_mutually_exclusive_group(required=True)
         target.add_argument("--out", type=Path, metavar="DIR", help="the folder for the masks")
         target.add_argument("--list-params", action="store_true", help="describe the method's parameters instead")
+        add_overwrite_flag(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["list_params"]:
@@ -27,7 +28,15 @@ class Command(commands.Command):
         from segmentation.folders import Remarks, segment_files
 
         remarks, out = Remarks(), options["out"]
-        count = segment_files(options["images"], out, options["method"], dict(options["param"]), remarks, with_progress)
+        count = segment_files(
+            options["images"],
+            out,
+            options["method"],
+            dict(options["param"]),
+            remarks,
+            with_progress,
+            overwrite=options["overwrite"],
+        )
         self.stdout.write(f"Wrote {count} {'mask' if count == 1 else 'masks'} to {out}.")
         finish(self, notes=remarks.notes, problems=remarks.problems)
 
