@@ -10,8 +10,6 @@ from lesionweb.accounts.first_admin import first_admin_path
 from lesionweb.jobs.workers import WORKER, default_workers, run_until_stopped
 from segmentation.errors import InputError
 
-THREADS = 8
-
 
 class Command(commands.Command):
     help = "Run the site and its background workers."
@@ -36,19 +34,4 @@ class Command(commands.Command):
         if not (settings.HTTPS or ip_address(bound).is_loopback):
             self.stdout.write("Other machines can connect, without encryption. docs/deployment.md sets up HTTPS.")
         self.stdout.flush()
-        run_until_stopped([(f"{__name__}.answer_requests", (listener,)), *[WORKER] * workers])
-
-
-def answer_requests(listener: socket.socket) -> None:
-    import waitress
-    from django.core.wsgi import get_wsgi_application
-
-    proxy = {"trusted_proxy": settings.PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
-    waitress.create_server(
-        get_wsgi_application(),
-        sockets=[listener],
-        threads=THREADS,
-        connection_limit=400,  # A browser keeps six open, so the default of 100 would stop at 16 people.
-        asyncore_use_poll=True,
-        **(proxy if settings.PROXY else {}),
-    ).run()
+        run_until_stopped([("lesionweb.server.answer_requests", (listener,)), *[WORKER] * workers])
