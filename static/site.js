@@ -1,4 +1,4 @@
-// What every page does: apply filters as they change, close menus, and say when a request failed.
+// What every page does: close menus, and say when a request failed.
 
 let hiding;
 
@@ -14,8 +14,6 @@ export function toast(text) {
 export function refusal(status, contentType, text) {
   return contentType?.startsWith("text/plain") ? text : `The server answered with error ${status}.`;
 }
-
-document.addEventListener("change", ({ target }) => target.closest("form[data-submit-on-change]")?.requestSubmit());
 
 document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll("details.menu[open]")) menu.open = menu.contains(target);

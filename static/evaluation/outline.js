@@ -4,6 +4,7 @@ import { refusal, toast } from "../site.js";
 import { keepInDataset } from "./keep.js";
 
 const drop = document.getElementById("drop");
+const chooser = drop.querySelector("input");
 const kept = new Set();
 
 async function send(file, fields) {
@@ -60,10 +61,13 @@ async function add(files) {
   for (const { start } of added) await start();
 }
 
-drop.querySelector("input").addEventListener("change", ({ target }) => {
-  add(target.files);
-  target.value = "";
-});
+function addChosen() {
+  add(chooser.files);
+  chooser.value = "";
+}
+
+chooser.addEventListener("change", addChosen);
+addChosen(); // Photos may have been chosen while this script was on its way.
 document.addEventListener("paste", ({ clipboardData }) => add(clipboardData.files));
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {

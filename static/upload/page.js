@@ -56,13 +56,15 @@ function showKind() {
   for (const input of predictionFields.querySelectorAll("input")) input.disabled = predictionFields.hidden;
 }
 
-form.addEventListener("submit", (event) => event.preventDefault());
-form.addEventListener("change", ({ target }) => {
-  if (target.type !== "file") return showKind();
-  const files = chosenFiles(target.files);
-  target.value = "";
+function sendChosen(chooser) {
+  if (!chooser.files.length) return;
+  const files = chosenFiles(chooser.files);
+  chooser.value = "";
   send(() => files);
-});
+}
+
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("change", ({ target }) => (target.type === "file" ? sendChosen(target) : showKind()));
 for (const type of ["dragover", "dragleave", "drop"]) {
   document.addEventListener(type, (event) => {
     event.preventDefault();
@@ -78,3 +80,4 @@ if (document.querySelector("[data-unfinished]")) {
   for (const [name, value] of Object.entries(JSON.parse(localStorage.getItem(REMEMBERED)) ?? {})) form.elements[name].value = value;
 }
 showKind();
+form.querySelectorAll("[type=file]").forEach(sendChosen); // Files may have been chosen while this script was on its way.

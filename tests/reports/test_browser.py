@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -37,3 +38,21 @@ def test_clicking_a_chart_opens_its_cases_and_the_download_follows_the_filter(in
         with page.expect_download() as download:
             page.get_by_role("link", name="Per-case CSV").click()
         assert len(Path(download.value.path()).read_bytes().splitlines()) == 1 + 4 * 4
+
+
+def test_charts_that_arrive_late_move_nothing_and_filters_work_before_the_modules_load(installation, page):
+    installation.python(SET_UP)
+    with installation.serving(workers=0):
+        installation.log_in(page)
+        page.route(re.compile("chart="), lambda route: None)  # Held until the route is removed.
+        page.goto(f"{installation.url}/runs/1/charts/")
+        places = "[...document.querySelectorAll('.pending, .drawing')].map(e => e.getBoundingClientRect().toJSON())"
+        before = page.evaluate(places)
+        page.unroute_all()
+        expect(page.locator(".drawing")).to_have_count(5)
+        assert page.evaluate(places) == before
+
+        page.route(re.compile("(site|charts).js"), lambda route: route.abort())
+        page.goto(f"{installation.url}/runs/1/tables/")
+        page.get_by_label("Diagnosis").first.select_option("diagnosis=melanoma")
+        expect(page).to_have_url(re.compile("melanoma"))
