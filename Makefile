@@ -12,6 +12,12 @@ test: .venv/installed-dev  ## ARGS goes to pytest.
 	@scripts/install-chromium
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
+soak: .venv/installed-dev  ## The long checks: many kills, a crowd, an install from git, the ISIC challenge's scorer.
+	@scripts/install-chromium
+	@scripts/install-servers
+	@scripts/install-isic-scorer
+	$(BIN)/python scripts/with-servers $(BIN)/pytest -m soak $(ARGS)
+
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check

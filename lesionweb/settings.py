@@ -5,6 +5,7 @@ import socket
 import sys
 from datetime import timedelta
 from importlib.util import find_spec
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,6 +15,7 @@ from django.utils.csp import CSP
 from lesionweb.data_folder import kept_secret_key, open_data_folder
 
 DATA = open_data_folder()
+os.environ.setdefault("MPLCONFIGDIR", str(DATA / "matplotlib"))  # Its list of fonts would go to the user's home.
 _PACKAGE = Path(__file__).parent
 # A wheel holds templates and static files inside the package; a checkout holds them beside it.
 ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
@@ -37,6 +39,11 @@ else:
 HTTPS = PUBLIC_URL.lower().startswith("https:")
 PROXY = os.environ.get("LESIONWEB_PROXY", "127.0.0.1" if HTTPS else "")
 """The one address whose X-Forwarded-For and X-Forwarded-Proto are believed."""
+if PROXY:
+    try:
+        PROXY = str(ip_address(PROXY))  # As the server will spell the peer's address.
+    except ValueError:
+        sys.exit(f"LESIONWEB_PROXY is {PROXY!r}, but must be one IP address, such as 127.0.0.1.")
 
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS

@@ -1,4 +1,4 @@
-"""The fonts of charts and documents: DejaVu Sans, which Matplotlib ships, and Noto for Chinese, Japanese and Korean."""
+"""The fonts of charts and documents: DejaVu Sans, which Matplotlib ships, and the system's own for CJK characters."""
 
 import threading
 from functools import cache
@@ -9,12 +9,17 @@ import matplotlib
 from fontTools.pens.recordingPen import DecomposingRecordingPen, RecordingPen
 from fontTools.pens.transformPen import TransformPen
 from fontTools.ttLib import TTFont
+from matplotlib.font_manager import findSystemFonts
 from matplotlib.ft2font import FT2Font
-from noto_cjk_sans_jp_regular import FONT_PATH
 
 REGULAR = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 BOLD = REGULAR.with_name("DejaVuSans-Bold.ttf")
-CJK = Path(str(FONT_PATH))
+
+CJK_FILES = (
+    *("NotoSansCJK-Regular.ttc", "NotoSansCJK-VF.ttc", "wqy-zenhei.ttc"),  # Linux
+    "Arial Unicode.ttf",  # macOS
+    *("msyh.ttc", "malgun.ttf"),  # Windows
+)
 
 EM = 1000
 
@@ -29,23 +34,33 @@ class Glyph(NamedTuple):
 
 
 @cache
+def cjk_fonts() -> tuple[Path, ...]:
+    """Return the installed fonts for Chinese, Japanese and Korean, best first."""
+    installed = {Path(file).name: Path(file) for file in findSystemFonts()}
+    return tuple(installed[name] for name in CJK_FILES if name in installed)
+
+
+@cache
 def characters_in(font: Path) -> frozenset[str]:
     return frozenset(map(chr, FT2Font(str(font)).get_charmap()))
 
 
-def needs_cjk(character: str) -> bool:
-    return not character.isascii() and character not in characters_in(REGULAR) and character in characters_in(CJK)
+def font_of(character: str) -> Path | None:
+    """Return the first font that has a character."""
+    if character.isascii() or character in characters_in(REGULAR):
+        return REGULAR
+    return next((font for font in cjk_fonts() if character in characters_in(font)), None)
 
 
 @cache
 def _parsed(font: Path) -> TTFont:
-    return TTFont(font)
+    return TTFont(font, fontNumber=0)
 
 
 def glyph_of(character: str) -> Glyph:
     """Return a character's shape from whichever font has it, or else a box."""
     with _reading:  # fontTools parses tables as they are first used.
-        font = _parsed(CJK if needs_cjk(character) else REGULAR)
+        font = _parsed(font_of(character) or REGULAR)
         shapes, scale = font.getGlyphSet(), EM / font["head"].unitsPerEm
         shape = shapes[font.getBestCmap().get(ord(character), ".notdef")]
         whole, scaled = DecomposingRecordingPen(shapes), RecordingPen()

@@ -3,6 +3,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
 
+import pytest
 import requests
 
 from tests import made_up
@@ -46,6 +47,7 @@ class Person:
         self.ask(f"/cases/{case}/edit/save/", data={"size": "256x192", "based_on": based_on}, files={"mask": mask})
 
 
+@pytest.mark.soak
 def test_twenty_users_browse_upload_and_edit_during_a_run_on_sqlite(installation, capfd):
     with installation.serving(workers=2) as site:
         remote = Remote(site)

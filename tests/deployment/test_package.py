@@ -1,8 +1,8 @@
 """Install outside the checkout, with nothing but what the package declares, and use it."""
 
 import io
+import re
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +19,10 @@ REPOSITORY = Path(__file__).parents[2]
 
 
 def uv(*args):
-    subprocess.run([sys.executable, "-m", "uv", "--quiet", "--system-certs", *args], check=True)
+    subprocess.run([REPOSITORY / "scripts/uv", "--quiet", *args], check=True)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.soak)])
 def test_installed_it_shows_styled_pages_and_runs_the_network(source, tmp_path, page, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PYTHONPATH", raising=False)
@@ -30,9 +30,11 @@ def test_installed_it_shows_styled_pages_and_runs_the_network(source, tmp_path, 
     if source == "wheel":
         uv("build", REPOSITORY, "--out-dir", "dist")  # By way of the source archive, which must hold everything too.
         [package] = tmp_path.glob("dist/*.whl")
-    uv("venv", "--python", sys.executable, "venv")
-    uv("pip", "install", "--python", "venv", package)
-    monkeypatch.setattr("tests.installation.MANAGE", [str(tmp_path / "venv/bin/lesionweb")])
+    monkeypatch.setenv("UV_TOOL_DIR", str(tmp_path / "tools"))
+    monkeypatch.setenv("UV_TOOL_BIN_DIR", str(tmp_path / "bin"))
+    install = re.search(r"`uv (tool install .*?) PATH_OR_GIT_URL`", (REPOSITORY / "README.md").read_text())[1]
+    uv(*install.split(), package)
+    monkeypatch.setattr("tests.installation.MANAGE", [str(tmp_path / "bin/lesionweb")])
 
     with Installation(tmp_path / "data").serving() as site:
         missing = []

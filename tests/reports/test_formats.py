@@ -138,6 +138,7 @@ def test_masks_zip_holds_every_mask_and_lists_the_failures(owner_client, run):
     assert failures == [("ISIC_0000000", PATCHY), ("ISIC_0000005", HALF)]
 
 
+@pytest.mark.soak
 def test_the_isic_scorer_accepts_a_submission_and_gives_our_mean(owner_client, dataset, isic_scorer, tmp_path):
     cases = add_cases(dataset, 3)
     configuration = upload(dataset, "mine", [30, None, None])

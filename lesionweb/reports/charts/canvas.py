@@ -25,9 +25,10 @@ _drawing = threading.RLock()
 
 @cache
 def _style() -> dict[Any, Any]:
-    fontManager.addfont(fonts.CJK)
+    for font in fonts.cjk_fonts():  # Matplotlib's own list may be older than the font.
+        fontManager.addfont(font)
     return {
-        "font.family": ["DejaVu Sans", FontProperties(fname=fonts.CJK).get_name()],
+        "font.family": ["DejaVu Sans", *(FontProperties(fname=font).get_name() for font in fonts.cjk_fonts())],
         "font.size": 7.5,
         "axes.titlesize": 7,
         "text.parse_math": False,  # A name may hold dollar signs.

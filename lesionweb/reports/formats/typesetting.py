@@ -13,6 +13,7 @@ from reportlab import platypus
 from reportlab.lib.colors import HexColor
 from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.styles import ParagraphStyle
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont, registerFontFamily, stringWidth
 from reportlab.pdfbase.ttfonts import TTFont
 
@@ -37,6 +38,10 @@ _FIGURE = ParagraphStyle("figure", _CELL, alignment=TA_RIGHT)
 _HEAD_SIZE, _ASIDE_SIZE, _PADDING = 6.2, 5.3, 2.5
 _WIDEST_FIGURE = 75
 _ROWS_TOGETHER = 8
+
+_EMBEDDED = "embedded"
+_READERS_FONTS = {"HeiseiKakuGo-W5": "shift_jis", "STSong-Light": "gbk", "HYGothic-Medium": "cp949"}
+"""Adobe's standard CJK fonts, each with an encoding that has its characters."""
 
 
 @cache
@@ -65,10 +70,29 @@ def _cjk_font(text: str) -> str:
     return name
 
 
+@cache
+def _readers_font(name: str) -> str:
+    registerFont(UnicodeCIDFont(name))
+    return name
+
+
+def _font_name(character: str) -> str:
+    """Name the font of a character that DejaVu Sans lacks. Where none is installed, the PDF's reader supplies one."""
+    match fonts.font_of(character):
+        case fonts.REGULAR:
+            return ""
+        case None:
+            having = (name for name, charset in _READERS_FONTS.items() if character.encode(charset, "ignore"))
+            return next(map(_readers_font, having), "")
+        case _:
+            return _EMBEDDED
+
+
 def markup(text: str) -> str:
     """Return plain text as a paragraph's markup."""
-    runs = ((cjk, "".join(run)) for cjk, run in groupby(printable(text), fonts.needs_cjk))
-    return "".join(f'<font name="{_cjk_font(run)}">{run}</font>' if cjk else escape(run) for cjk, run in runs)
+    runs = ((font, escape("".join(run))) for font, run in groupby(printable(text), _font_name))
+    named = ((_cjk_font(run) if font == _EMBEDDED else font, run) for font, run in runs)
+    return "".join(f'<font name="{font}">{run}</font>' if font else run for font, run in named)
 
 
 def paragraph(text: str, style: ParagraphStyle = BODY) -> platypus.Paragraph:

@@ -41,6 +41,7 @@ def test_metrics_agree_with_medpy_on_real_masks(pairs):
         assert ours["hd95"] == pytest.approx(hd95)
 
 
+@pytest.mark.soak
 def test_means_agree_with_the_isic_scorer_on_real_masks(pairs, isic_scorer, tmp_path):
     for side, folder in enumerate(["truth", "prediction"]):
         (tmp_path / folder).mkdir()
