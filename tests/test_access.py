@@ -7,6 +7,7 @@ A rule is a method and the least person who may use it: one of `PEOPLE`, `anyone
 import re
 import runpy
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 from django.db import connection, transaction
@@ -71,7 +72,7 @@ class Lab:
             "people": users["viewer"].pk,
             "tokens": users["owner"].tokens.get().pk,
         }
-        self.cookies = {}
+        self.blind_id, self.cookies = case.blind_id, {}
         for name, user in users.items():
             client = Client()
             client.force_login(user)
@@ -81,6 +82,7 @@ class Lab:
     def ask(self, person, method, template, extra=None, exists=True):
         """Make a request and undo it. The response gains `wrote`, the tables that it changed."""
         path = re.sub(r"([\w-]+)/%\(pk\)s", lambda at: f"{at[1]}/{self.ids[at[1]] if exists else NO_SUCH_ID}", template)
+        path = path.replace("%(blind_id)s", str(self.blind_id if exists else UUID(int=0)))
         path = re.sub(r"%\(\w+\)s", "1", path.replace("%(app_label)s", "datasets"))
         headers = {"cookie": self.cookies.get(person, "")}
         if path.startswith("/api/"):  # A stranger brings the owner's session, which must count for nothing here.
@@ -138,7 +140,7 @@ def test_every_route_lets_in_only_those_whom_its_rule_names():
                 faults.append(f"{name}: {person} was refused, yet changed {response.wrote}")
             if person in {"stranger", "non_member"} and SECRET.encode() in response.body:
                 faults.append(f"{name}: {person} saw the dataset's name")
-        if "%(pk)s" in template:
+        if "%(pk)s" in template or "%(blind_id)s" in template:
             faults += [f"{name}: {fault}" for fault in leaks(lab, template, method, *extra)]
     assert not faults, "\n".join(faults)
 

@@ -2,6 +2,7 @@
 
 from operator import attrgetter
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
@@ -52,3 +53,10 @@ def get_row[Row: Model](
 
 def get_case(user: User, pk: int, role: Role = Role.VIEWER) -> Case:
     return get_row(user, Case.objects.all(), pk, role)
+
+
+def get_blind_case(user: User, blind_id: UUID) -> Case:
+    """The one way by which a blind rater reaches a case."""
+    case = get_object_or_404(Case.objects.select_related("dataset"), blind_id=blind_id)
+    require(user, case.dataset, Role.BLIND_RATER)
+    return case

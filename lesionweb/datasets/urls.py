@@ -9,5 +9,6 @@ urlpatterns = [
     path("datasets/demo/", views.demo, name="demo"),
     path("datasets/<int:pk>/settings/", views.edit, name="edit"),
     path("cases/<int:pk>/thumbnail.jpg", views.thumbnail, name="thumbnail"),
+    path("blind/<uuid:blind_id>/thumbnail.jpg", views.blind_thumbnail, name="blind_thumbnail"),
     path("references/<int:pk>/mask.png", views.reference_mask, name="reference_mask"),
 ]

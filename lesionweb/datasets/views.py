@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase
@@ -5,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.access import datasets_for, get_case, get_dataset, get_row
+from lesionweb.datasets.access import datasets_for, get_blind_case, get_case, get_dataset, get_row
 from lesionweb.datasets.demo import create_demo
 from lesionweb.datasets.forms import DatasetForm
 from lesionweb.datasets.models import Reference, Role
@@ -19,7 +21,7 @@ def home(request: UserRequest) -> HttpResponse:
         .annotate(case_count=Count("cases"), reference_count=Count("cases__reference"))
         .order_by("-created_at")
     )
-    cards = [(dataset, dataset.cases.order_by("name").values_list("pk", flat=True)[:4]) for dataset in datasets]
+    cards = [(each, each.cases.order_by("blind_id").values_list("blind_id", flat=True)[:4]) for each in datasets]
     return render(request, "datasets/home.html", {"cards": cards})
 
 
@@ -45,7 +47,11 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def thumbnail(request: UserRequest, pk: int) -> HttpResponseBase:
-    return stored_file(get_case(request.user, pk, Role.BLIND_RATER).thumbnail, "image/jpeg")
+    return stored_file(get_case(request.user, pk).thumbnail, "image/jpeg")
+
+
+def blind_thumbnail(request: UserRequest, blind_id: UUID) -> HttpResponseBase:
+    return stored_file(get_blind_case(request.user, blind_id).thumbnail, "image/jpeg")
 
 
 def reference_mask(request: UserRequest, pk: int) -> HttpResponseBase:

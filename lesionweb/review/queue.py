@@ -57,8 +57,8 @@ class Queue:
 
     @classmethod
     def of_rater(cls, dataset: Dataset, drawn: QuerySet[Reference]) -> Self:
-        """Every case by name, waiting unless it is one of those `drawn`."""
-        cases = _by_name(dataset.cases.all())
+        """Every case in a random order, waiting unless it is one of those `drawn`."""
+        cases = np.array(dataset.cases.order_by("blind_id").values_list("pk", flat=True), np.intp)
         return cls(cases, ~np.isin(cases, list(drawn.values_list("case", flat=True))))
 
     @cached_property

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from lesionweb.review.views import case, editor, edits, exports, lists, pictures, queues
+from lesionweb.review.views import blind, case, editor, edits, exports, lists, pictures, queues
 
 app_name = "review"
 urlpatterns = [
     path("datasets/<int:pk>/", lists.cases, name="cases"),
     path("datasets/<int:pk>/review/", queues.queue, name="queue"),
-    path("datasets/<int:pk>/draw/", queues.drawing, name="drawing"),
+    path("datasets/<int:pk>/draw/", blind.drawing, name="drawing"),
     path("datasets/<int:pk>/export/", exports.export, name="export"),
     path("runs/<int:pk>/gallery/", lists.gallery, name="gallery"),
     path("cases/<int:pk>/", case.case, name="case"),
@@ -17,8 +17,9 @@ urlpatterns = [
     path("cases/<int:pk>/edit/box/", edits.box, name="box"),
     path("cases/<int:pk>/edit/flag/", edits.flag, name="flag"),
     path("cases/<int:pk>/edit/ruler/", edits.ruler, name="ruler"),
-    path("cases/<int:pk>/draw/", editor.draw, name="draw"),
-    path("cases/<int:pk>/draw/save/", edits.save_blind, name="save_blind"),
+    path("blind/<uuid:blind_id>/", blind.draw, name="draw"),
+    path("blind/<uuid:blind_id>/save/", blind.save, name="save_blind"),
+    path("blind/<uuid:blind_id>/photo.jpg", blind.photo, name="blind_photo"),
     path("cases/<int:pk>/photo.jpg", pictures.photo, name="photo"),
     path("references/<int:pk>/rows.json", pictures.reference_rows, name="reference_rows"),
     path("references/<int:pk>/restore/", case.restore, name="restore"),

@@ -62,7 +62,8 @@ def make_rows():
         sessions[user.username] = client.session.session_key
     cases = {case.name: case.pk for dataset in (drawing, scored) for case in dataset.cases.all()}
     run = finished_run(scored, "threshold", "otsu")
-    print(json.dumps({"sessions": sessions, "cases": cases, "run": run.pk, "dataset": scored.pk}))
+    blind = f"/blind/{drawing.cases.get(name='blind').blind_id}/"
+    print(json.dumps({"sessions": sessions, "cases": cases, "blind": blind, "run": run.pk, "dataset": scored.pk}))
 
 
 class Desk:
@@ -72,6 +73,10 @@ class Desk:
 
     def open(self, name, view="edit/"):
         self.page.goto(f"{self.clinic.url}/cases/{self.clinic.cases[name]}/{view}")
+        return self.ready()
+
+    def open_blind(self):
+        self.page.goto(self.clinic.url + self.clinic.blind)
         return self.ready()
 
     def ready(self):

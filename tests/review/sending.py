@@ -17,6 +17,7 @@ def columns(start, stop):
 def send(client, case, mask, *, blind=False, **fields):
     fields = {"based_on": "" if blind else case.reference_id or "", "size": "{1}x{0}".format(*mask.shape)} | fields
     file = BytesIO(json.dumps(encode_rows(mask)).encode())
-    response = client.post(f"/cases/{case.pk}/{'draw' if blind else 'edit'}/save/", fields | {"mask": file})
+    url = f"/blind/{case.blind_id}/save/" if blind else f"/cases/{case.pk}/edit/save/"
+    response = client.post(url, fields | {"mask": file})
     case.refresh_from_db()
     return response

@@ -201,7 +201,7 @@ def test_editor_shows_both_masks_when_two_people_save_at_once(desk, page, browse
 def test_editor_of_a_blind_rater_starts_empty_and_settles_a_conflict_between_tabs(desk, page, clinic):
     tabs = [Desk(page, clinic, "rater"), Desk(page.context.new_page(), clinic, "rater")]
     for tab in tabs:
-        tab.open("blind", "draw/")
+        tab.open_blind()
     for tab, right in zip(tabs, (350, 500), strict=True):
         tab.press("d")
         tab.encircle(200, 150, right, 400)

@@ -164,7 +164,7 @@ def test_blind_rater_sees_only_their_own_drawing(member, owner_client, dataset):
     case.tags.create(text="telltale")
     prediction = finished_run(dataset, "otsu").results.get().prediction
     ana = member("ana", Role.BLIND_RATER)
-    for url in (dataset.get_absolute_url(), f"/cases/{case.pk}/draw/"):
+    for url in (dataset.get_absolute_url(), f"/blind/{case.blind_id}/"):
         page = ana.get(url, follow=True).text
         assert not any(word in page for word in ("melanoma", "telltale", "rows.json", "<path"))
     send(ana, case, columns(0, 80), blind=True)
@@ -175,7 +175,7 @@ def test_blind_rater_sees_only_their_own_drawing(member, owner_client, dataset):
     assert "0 left" in ana.get(f"/datasets/{dataset.pk}/draw/").text
 
     send(owner_client, case, columns(0, 50), reference=case.reference_id)
-    assert "rows.json" not in owner_client.get(f"/cases/{case.pk}/draw/").text
+    assert "rows.json" not in owner_client.get(f"/blind/{case.blind_id}/").text
 
 
 def test_viewer_cannot_draw(member, case):

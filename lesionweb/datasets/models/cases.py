@@ -1,3 +1,5 @@
+import uuid
+
 from django.conf import settings
 from django.db import models
 
@@ -10,6 +12,8 @@ class Case(models.Model):
 
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="cases")
     name = models.CharField(max_length=500)
+    # All that a blind rater knows the case by. Its name and its number both follow the folders that it came in.
+    blind_id = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     photo = models.FileField(db_index=True)
     thumbnail = models.FileField(db_index=True)
     width = models.PositiveIntegerField()
@@ -27,6 +31,10 @@ class Case(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def blind_name(self) -> str:
+        return f"Case {self.blind_id.hex[:8].upper()}"
 
 
 class Tag(models.Model):

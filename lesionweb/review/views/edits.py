@@ -9,13 +9,12 @@ from lesionweb.datasets.access import get_case
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.cases import case_pixels
 from lesionweb.datasets.models import Reference, Role
-from lesionweb.datasets.references import StaleEdit, draw_blind, drawing_shape, own_drawings
+from lesionweb.datasets.references import StaleEdit, drawing_shape
 from lesionweb.evaluation.turns import a_turn
 from lesionweb.review.boxes import read_box, segment_box
 from lesionweb.review.notes import FLAG, add_tags, set_scale
 from lesionweb.review.rows import decode_rows, encode_rows
-from lesionweb.review.saving import holds, save_mask
-from lesionweb.review.views.editor import require_rater
+from lesionweb.review.saving import save_mask
 from lesionweb.review.views.pictures import PREVIEW_SIDE, asked_shape, rows_url
 from lesionweb.review.views.queries import chosen
 from segmentation.arrays import Mask, Shape
@@ -30,28 +29,12 @@ def save(request: UserRequest, pk: int) -> HttpResponse:
     start = prediction or chosen(case.references.all(), form.get("reference", ""))
     try:
         with a_turn():
-            mask = _sent_mask(request, asked_shape(form.get("size"), case))
+            mask = sent_mask(request, asked_shape(form.get("size"), case))
             save_mask(case=case, mask=mask, user=request.user, based_on=based_on, start=start, boxed="boxed" in form)
     except StaleEdit as stale:
-        return _conflict(stale.latest, drawing_shape(stale.latest or case))
+        return conflict(stale.latest, drawing_shape(stale.latest or case))
     if "announce" in form:
         messages.success(request, "Saved.")
-    return JsonResponse({})
-
-
-@require_POST
-def save_blind(request: UserRequest, pk: int) -> HttpResponse:
-    case = get_case(request.user, pk, Role.BLIND_RATER)
-    require_rater(request.user, case.dataset)
-    own = own_drawings(request.user).filter(case=case)
-    based_on = chosen(own, request.POST.get("based_on", ""))
-    try:
-        with a_turn():
-            mask = _sent_mask(request, drawing_shape(case))
-            if not ((last := own.last()) and holds(last, mask)):
-                draw_blind(case=case, mask=mask, rater=request.user, based_on=based_on)
-    except StaleEdit as stale:
-        return _conflict(stale.latest, drawing_shape(case))
     return JsonResponse({})
 
 
@@ -84,13 +67,13 @@ def ruler(request: UserRequest, pk: int) -> HttpResponse:
     return JsonResponse({"scale": case.mm_per_pixel})
 
 
-def _sent_mask(request: UserRequest, shape: Shape) -> Mask:
+def sent_mask(request: UserRequest, shape: Shape) -> Mask:
     if "mask" not in request.FILES:
         raise InputError("No mask arrived.")
     return decode_rows(request.FILES["mask"], shape)  # type: ignore[arg-type]
 
 
-def _conflict(latest: Reference | None, shape: Shape) -> HttpResponse:
+def conflict(latest: Reference | None, shape: Shape) -> HttpResponse:
     theirs = {"width": shape[1], "height": shape[0]}
     if not latest:
         return JsonResponse(theirs, status=409)

@@ -22,15 +22,21 @@ from segmentation.io.pictures import encode_jpeg
 PREVIEW_SIDE = 2048
 
 
-def photo_urls(case: Case) -> dict[str, Any]:
+def photo_urls(case: Case, *, blind: bool = False) -> dict[str, Any]:
     """Describe a photo at rising sizes. `full` is absent where the preview is already all there is."""
-    url, longest = reverse("review:photo", args=[case.pk]), max(case.width, case.height)
+    if blind:
+        thumbnail = reverse("datasets:blind_thumbnail", args=[case.blind_id])
+        view, key, query = "review:blind_photo", str(case.blind_id), {}
+    else:
+        thumbnail = reverse("datasets:thumbnail", args=[case.pk])
+        view, key, query = "review:photo", str(case.pk), {"v": case.sha256[:8]}
+    large = max(case.width, case.height) > PREVIEW_SIDE
     return {
         "width": case.width,
         "height": case.height,
-        "thumbnail": reverse("datasets:thumbnail", args=[case.pk]),
-        "preview": f"{url}?v={case.sha256[:8]}",
-        "full": f"{url}?v={case.sha256[:8]}&full=1" if longest > PREVIEW_SIDE else None,
+        "thumbnail": thumbnail,
+        "preview": reverse(view, args=[key], query=query),
+        "full": reverse(view, args=[key], query=query | {"full": "1"}) if large else None,
     }
 
 
@@ -41,8 +47,11 @@ def rows_url(mask: Reference | Prediction, fit: Shape | None = None) -> str:
 
 
 def photo(request: UserRequest, pk: int) -> HttpResponseBase:
+    return send_photo(request, get_case(request.user, pk))
+
+
+def send_photo(request: UserRequest, case: Case) -> HttpResponseBase:
     """Send the photo upright, without its EXIF, in a format that every browser shows."""
-    case = get_case(request.user, pk, Role.BLIND_RATER)
     with a_turn():
         content = encode_jpeg(case_pixels(case, None if "full" in request.GET else PREVIEW_SIDE), quality=95)
     return cached_privately(HttpResponse(content, content_type="image/jpeg"))

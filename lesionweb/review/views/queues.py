@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -11,13 +10,11 @@ from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Role
 from lesionweb.datasets.raters import rater_agreement
-from lesionweb.datasets.references import own_drawings
 from lesionweb.evaluation.models import Run
 from lesionweb.review.notes import FLAG
 from lesionweb.review.panes import proposal_of, run_panes
 from lesionweb.review.queue import PARTS, Queue
-from lesionweb.review.views.editor import require_rater
-from lesionweb.review.views.lists import CASES_A_PAGE, dataset_facets
+from lesionweb.review.views.lists import dataset_facets
 from lesionweb.review.views.queries import changed_query, chosen
 
 PREVIEWS = 6
@@ -44,22 +41,6 @@ def queue(request: UserRequest, pk: int) -> HttpResponse:
         "agreement": rater_agreement(cases),
     }
     return render(request, "review/queue.html", context)
-
-
-def drawing(request: UserRequest, pk: int) -> HttpResponse:
-    dataset = get_dataset(request.user, pk, Role.BLIND_RATER)
-    require_rater(request.user, dataset)
-    drawn = own_drawings(request.user).filter(case__dataset=dataset)
-    page = Paginator(dataset.cases.order_by("name"), CASES_A_PAGE).get_page(request.GET.get("page"))
-    latest = {each.case_id: each for each in drawn.filter(case__in=list(page))}
-    context = {
-        "dataset": dataset,
-        "page": page,
-        "tiles": [(case, latest.get(case.pk)) for case in page],
-        "waiting": Queue.of_rater(dataset, drawn).waiting,
-        "current_tab": "Review",
-    }
-    return render(request, "review/drawing.html", context)
 
 
 def _previews(waits: Queue, run: Run | None) -> list[tuple[Case, Any]]:
