@@ -1,18 +1,21 @@
 """The built-in network: the mean of two looks at a photo. See docs/model-card.md."""
 
 import hashlib
+import math
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Self, cast
 
 import cv2
 import numpy as np
 from pydantic import Field
 
-from segmentation.arrays import Pixels, Plane, resize_pixels
+from segmentation.arrays import Pixels, Plane, Shape, resize_pixels
 from segmentation.methods.base import Method, Params, Segmentation, Stage
 from segmentation.photo import Photo
 from segmentation.preprocess.cleanup import fill_holes, heaviest_region
+from segmentation.preprocess.planes import distance_to
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -32,18 +35,57 @@ class NetworkParams(Params):
     second_look: bool = Field(
         True, description="Average two views of the photo. Off is twice as fast and less accurate."
     )
+    margin: float = Field(
+        0, ge=-0.4, le=0.4, description="Move the outline outward by this share of the lesion's radius, or inward."
+    )
+
+
+@dataclass(frozen=True)
+class LesionMap:
+    """What the network sees in a photo, before any choice of where to draw the outline."""
+
+    logit: Plane
+    """Each pixel's log-odds of being lesion."""
+
+    @property
+    def probability(self) -> Plane:
+        return cast(Plane, 0.5 + 0.5 * np.tanh(self.logit / 2))
+
+    def resized(self, shape: Shape) -> Self:
+        """Return the map at another size. A small one is quick to outline many times over."""
+        return replace(self, logit=cast(Plane, cv2.resize(self.logit, shape[::-1], interpolation=cv2.INTER_AREA)))
 
 
 def network(photo: Photo, params: NetworkParams) -> Segmentation:
     """Outline the most likely lesion, or return an empty mask if there is none."""
+    seen = photo.shared(lesion_map, params.second_look)
+    lesion, probability = outline(seen, params), seen.probability
+    confidence = expected_jaccard(probability) if (lesion > 0.5).any() else None
+    return Segmentation(lesion, (Stage("Probability", probability),), confidence)
+
+
+def lesion_map(photo: Photo, second_look: bool = True) -> LesionMap:
+    """Run the network. This is the costly step; the map has the size of `photo.pixels`."""
     chance = lesion_chance(photo.pixels)
-    stages = [Stage("Probability", chance)]
-    if params.second_look:
-        second = chance_from_afar(photo.pixels)
-        chance = (chance + second) / np.float32(2)
-        stages += [Stage("Probability at a second look", second), Stage("Mean probability", chance)]
-    lesion = main_region(chance, params.level)
-    return Segmentation(lesion, tuple(stages), expected_jaccard(chance) if (lesion > 0.5).any() else None)
+    if second_look:
+        chance = (chance + chance_from_afar(photo.pixels)) / np.float32(2)
+    return LesionMap(2 * np.arctanh(np.clip(2 * chance - 1, -0.999999, 0.999999)))
+
+
+def outline(seen: LesionMap, params: NetworkParams) -> Plane:
+    """Draw the outline. The result passes one half on it with a slope, so `resize_mask` enlarges it without steps."""
+    return with_margin(main_region(seen.probability, params.level), params.margin)
+
+
+def with_margin(lesion: Plane, margin: float) -> Plane:
+    """Move the outline by `margin` times the radius of a disc of the lesion's area, but never until it vanishes."""
+    inside = lesion > 0.5
+    if not margin or not inside.any() or inside.all():
+        return lesion
+    depth = distance_to(~inside) - distance_to(inside) + (np.float32(0.5) - inside)
+    shift = max(margin * math.sqrt(np.count_nonzero(inside) / math.pi), -float(depth.max()) / 2)
+    moved = np.clip((depth + np.float32(shift)) / 4 + 0.5, 0, 1)
+    return main_region(moved, 0.5)
 
 
 def lesion_chance(picture: Pixels) -> Plane:

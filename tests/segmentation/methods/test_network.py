@@ -16,7 +16,7 @@ from scipy.stats import spearmanr
 import segmentation
 from benchmarks.cases import isic_cases
 from segmentation.io.masks import read_mask
-from segmentation.methods.network import NETWORK, WEIGHTS, chance_from_afar, expected_jaccard, main_region
+from segmentation.methods.network import NETWORK, WEIGHTS, chance_from_afar, expected_jaccard, main_region, with_margin
 from segmentation.photo import Photo
 from segmentation.segmenting import apply_method
 from segmentation.synthetic import KINDS, draw_lesion
@@ -149,3 +149,11 @@ def test_confidence_falls_as_the_edge_blurs_and_stays_a_jaccard():
     disc = (np.hypot(*(np.indices((99, 99)) - 49)) < 20).astype(np.float32)
     sharp, soft, vague = (expected_jaccard(ndimage.gaussian_filter(disc, sigma)) for sigma in (0, 3, 12))
     assert 1 >= sharp > soft > vague >= 0
+
+
+@pytest.mark.parametrize("radius", [20, 60])
+@pytest.mark.parametrize("margin", [-0.3, 0.1, 0.4])
+def test_the_margin_is_a_share_of_the_radius(radius, margin):
+    disc = (np.hypot(*(np.indices((199, 199)) - 99)) < radius).astype(np.float32)
+    moved = with_margin(disc, margin) > 0.5
+    assert np.sqrt(moved.sum() / np.pi) == pytest.approx(radius * (1 + margin), abs=0.6)
