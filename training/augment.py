@@ -1,4 +1,4 @@
-"""Random views of a case: the framings, cameras and clutter that users' photos bring."""
+"""Random changes to a case: the framings, cameras and clutter that users' photos bring."""
 
 import cv2
 import numpy as np
@@ -7,30 +7,9 @@ from numpy.random import Generator
 
 from training.cases import Case
 
-LESION_FREE_SHARE = 0.04
 MAX_ZOOM = 4.0
-# Views are drawn at this side and then reduced by averaging, as a photo is.
-CANVAS = 192
-
-
-def random_view(case: Case, side: int, close_up_share: float, rng: Generator) -> tuple[MatLike, MatLike]:
-    """Return a square 8-bit RGB picture and its mask, whose edge is soft between 0 and 255."""
-    image: MatLike
-    mask: MatLike
-    if rng.random() < LESION_FREE_SHARE:
-        image, mask = lesion_free(case, CANVAS, rng), np.zeros((CANVAS, CANVAS), np.uint8)
-    else:
-        image, mask = reframe(case, CANVAS, close_up_share, rng)
-    for share, draw in ((0.12, draw_hair), (0.08, draw_ruler), (0.08, draw_bubbles)):
-        if rng.random() < share:
-            image = cv2.addWeighted(image, 0.25, draw(image.copy(), rng), 0.75, 0)
-    if rng.random() < 0.08:
-        image = draw_ink(image, mask, rng)
-    image = recolour(image, rng)
-    if rng.random() < 0.12:
-        image, mask = darken_corners(image, mask, rng)
-    image, mask = (cv2.resize(plane, (side, side), interpolation=cv2.INTER_AREA) for plane in (image, mask))
-    return retexture(image, rng), mask
+# How strongly melanin absorbs red, green and blue, relative to blue.
+MELANIN = np.array([0.6, 0.85, 1.0])
 
 
 def reframe(case: Case, side: int, close_up_share: float, rng: Generator) -> tuple[MatLike, MatLike]:
@@ -40,14 +19,14 @@ def reframe(case: Case, side: int, close_up_share: float, rng: Generator) -> tup
     middle = np.array([left + width / 2, top + height / 2])
     if rng.random() < close_up_share:
         extent = max(width / size[0], height / size[1])
-        span = np.clip(extent * _log_uniform(1.05, 3.2, rng), 1 / MAX_ZOOM, 1.1)
+        span = np.clip(extent * log_uniform(1.0, 3.2, rng), 1 / MAX_ZOOM, 1.1)
         centre = middle + rng.normal(0, 0.06, 2) * span * size
     else:
-        span = _log_uniform(0.75, 1.25, rng)
-        centre = size / 2 + np.clip(rng.normal(0, 0.07, 2), -0.2, 0.2) * size
+        span = log_uniform(0.75, 1.25, rng)
+        centre = size / 2 + np.clip(rng.normal(0, 0.09, 2), -0.25, 0.25) * size
     angle = rng.integers(4) * np.pi / 2 + (rng.uniform(-0.8, 0.8) if rng.random() < 0.6 else 0)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-    stretch = _log_uniform(0.82, 1.22, rng)
+    stretch = log_uniform(0.82, 1.22, rng)
     linear = np.diag(size * span / side) @ turn @ np.diag([stretch * rng.choice([-1, 1]), 1 / stretch])
     to_source = np.column_stack([linear, centre - 0.5 - linear @ np.full(2, (side - 1) / 2)])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -58,28 +37,42 @@ def reframe(case: Case, side: int, close_up_share: float, rng: Generator) -> tup
     return image, mask
 
 
-def lesion_free(case: Case, side: int, rng: Generator) -> MatLike:
-    """Return skin from beside the lesion or, failing that, a plain, unevenly lit colour."""
-    near_lesion = cv2.dilate(case.mask, np.ones((15, 15), np.uint8))
-    for _ in range(10 if rng.random() < 0.6 else 0):
-        width = int(rng.integers(56, 120))
-        top, left = (int(rng.integers(length - width)) for length in case.mask.shape)
-        patch = np.s_[top : top + width, left : left + width]
-        if not near_lesion[patch].any():
-            return cv2.resize(case.image[patch], (side, side))
-    colours = (np.median(case.image[::8, ::8], axis=(0, 1)), np.full(3, rng.uniform(-40, 295)))
-    colour = colours[rng.integers(2)] * rng.uniform(0.5, 1.15)
-    light = cv2.resize(rng.normal(1, rng.uniform(0, 0.06), (2, 2)), (side, side))
-    return np.clip(colour * light[..., None], 0, 255).astype(np.uint8)
+def add_lesion(image: MatLike, mask: MatLike, donor: Case, rng: Generator) -> tuple[MatLike, MatLike]:
+    """Stain free skin with another case's lesion. Where there is no room, nothing changes."""
+    left, top, width, height = cv2.boundingRect(donor.mask)
+    pad = max(width, height) // 4 + 2
+    if min(left, top) < pad or left + width + pad > donor.mask.shape[1] or top + height + pad > donor.mask.shape[0]:
+        return image, mask
+    around = np.s_[top - pad : top + height + pad, left - pad : left + width + pad]
+    side = int(len(image) * rng.uniform(0.18, 0.5))
+    patch, shape = (
+        cv2.resize(plane[around], (side, side), interpolation=cv2.INTER_AREA) for plane in (donor.image, donor.mask)
+    )
+    feather = np.clip(cv2.GaussianBlur(shape, (0, 0), side / 16) / 255 * 4, 0, 1)[..., None]
+    transmitted = 1 + (patch / np.maximum(np.median(patch[shape == 0], axis=0), 1) - 1) * feather
+    for row, column in rng.integers(len(image) - side, size=(10, 2)):
+        place = np.s_[row : row + side, column : column + side]
+        if not mask[place].any() and image[place].mean() > 70:
+            image, mask = image.copy(), mask.copy()
+            image[place], mask[place] = np.clip(image[place] * transmitted, 0, 255), shape
+            break
+    return image, mask
+
+
+def darken_skin(image: MatLike, rng: Generator) -> MatLike:
+    """Put a layer of melanin over everything, and make up for part of the lost light as a camera would."""
+    depth = rng.uniform(0.2, 1.3)
+    gains = np.exp(depth * (rng.uniform(0, 0.4) - MELANIN))
+    return cv2.transform(image, np.diag(gains))
 
 
 def recolour(image: MatLike, rng: Generator) -> MatLike:
     """Change exposure, white balance, contrast and saturation."""
-    levels = np.linspace(0, 1, 256)[:, None] ** (_log_uniform(0.75, 1.35, rng) * rng.normal(1, 0.04, 3))
-    levels = (levels - 0.6) * _log_uniform(0.75, 1.3, rng) + 0.6
-    levels *= _log_uniform(0.75, 1.2, rng) * rng.normal(1, 0.045, 3)
+    levels = np.linspace(0, 1, 256)[:, None] ** (log_uniform(0.75, 1.35, rng) * rng.normal(1, 0.04, 3))
+    levels = (levels - 0.6) * log_uniform(0.7, 1.35, rng) + 0.6
+    levels *= log_uniform(0.75, 1.2, rng) * rng.normal(1, 0.06, 3)
     table = np.clip(levels * 255 + 0.5, 0, 255).astype(np.uint8)
-    saturation = 0.0 if rng.random() < 0.02 else _log_uniform(0.7, 1.35, rng)
+    saturation = 0.0 if rng.random() < 0.02 else log_uniform(0.6, 1.5, rng)
     mix = saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11])
     return cv2.transform(cv2.LUT(image, table[None]), mix)
 
@@ -102,7 +95,7 @@ def darken_corners(image: MatLike, mask: MatLike, rng: Generator) -> tuple[MatLi
     axis = np.linspace(-1, 1, len(image), dtype=np.float32)
     across, down = ((axis + rng.normal(0, 0.04)) * rng.uniform(0.8, 1.15) for _ in range(2))
     distance = np.hypot(across[None], down[:, None])
-    light = np.clip((rng.uniform(0.9, 1.35) - distance) / _log_uniform(0.02, 0.3, rng) + 0.5, 0, 1)
+    light = np.clip((rng.uniform(0.9, 1.35) - distance) / log_uniform(0.02, 0.3, rng) + 0.5, 0, 1)
     surround = rng.uniform(0, 30) if rng.random() < 0.9 else 255
     lit = (image - np.float32(surround)) * light[..., None] + surround
     return lit.astype(np.uint8), mask * (light > 0.25)
@@ -136,7 +129,7 @@ def draw_bubbles(image: MatLike, rng: Generator) -> MatLike:
     """Draw air bubbles in gel: a bright ring inside a dark one."""
     for _ in range(rng.integers(2, 18)):
         centre = rng.integers(len(image), size=2).tolist()
-        radius = int(_log_uniform(1.5, 16, rng))
+        radius = int(log_uniform(1.5, 16, rng))
         cv2.circle(image, centre, radius + 1, (120, 105, 100), 1, cv2.LINE_AA)
         cv2.circle(image, centre, radius, (245, 245, 245), 1, cv2.LINE_AA)
     return image
@@ -153,5 +146,6 @@ def draw_ink(image: MatLike, mask: MatLike, rng: Generator) -> MatLike:
     return (image * (1 - stain[..., None] * absorbed)).astype(np.uint8)
 
 
-def _log_uniform(low: float, high: float, rng: Generator) -> float:
+def log_uniform(low: float, high: float, rng: Generator) -> float:
+    """Draw a factor, with halving as likely as doubling."""
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-# Every case is held at this width and height, whatever its first shape.
+# Cases are held at this width and height, whatever its first shape.
 CASE_SIZE = (256, 192)
 
 
@@ -21,7 +21,7 @@ class Case:
     mask: NDArray[np.uint8]
 
 
-def read_split(folder: Path) -> list[Case]:
+def read_split(folder: Path, size: tuple[int, int] = CASE_SIZE) -> list[Case]:
     """Read `images/NAME.jpg` and `masks/NAME_segmentation.png`, in order of name."""
     paths = sorted((folder / "images").glob("*.jpg"))
     if not paths:
@@ -29,14 +29,14 @@ def read_split(folder: Path) -> list[Case]:
     return [
         Case(
             path.stem,
-            _read(path, "RGB"),
-            _read(folder / "masks" / f"{path.stem}_segmentation.png", "L"),
+            _read(path, "RGB", size),
+            _read(folder / "masks" / f"{path.stem}_segmentation.png", "L", size),
         )
         for path in paths
     ]
 
 
-def _read(path: Path, mode: str) -> NDArray[np.uint8]:
+def _read(path: Path, mode: str, size: tuple[int, int]) -> NDArray[np.uint8]:
     with Image.open(path) as picture:
         pixels = np.asarray(picture.convert(mode))
-    return np.asarray(cv2.resize(pixels, CASE_SIZE, interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)

@@ -8,7 +8,7 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from training.model import SIDE, LesionNetwork
+from training.model import SIDE, Answer, LesionNetwork
 
 
 def export(checkpoint: Path, folder: Path) -> None:
@@ -17,7 +17,7 @@ def export(checkpoint: Path, folder: Path) -> None:
     model = LesionNetwork(saved["recipe"]["backbone"], pretrained=False).eval()
     model.load_state_dict({name: saved["average"][f"module.{name}"] for name in model.state_dict()})
     program = torch.onnx.export(
-        model, (torch.zeros(1, 3, SIDE, SIDE),), input_names=["rgb"], output_names=["logits"], opset_version=20
+        model, (torch.zeros(1, 3, SIDE, SIDE),), input_names=["rgb"], output_names=Answer._fields, opset_version=20
     )
     assert program is not None
     network = program.model_proto
