@@ -43,6 +43,10 @@ class Segmentation:
     stages: tuple[Stage, ...] = ()
     confidence: float | None = None
     """The Jaccard that the method expects of itself, if it can tell."""
+    others: tuple[Segmentation, ...] = ()
+    """Further lesions in the photo, the likeliest first."""
+    reason: str = ""
+    """Why `lesion` is empty, where there is more to say than that no lesion was found."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -28,6 +29,10 @@ SIDE = 128
 
 # The least-squares line from steadiness to Jaccard on ISIC 2017 validation, which `training.evaluate` checks.
 CONFIDENCE_INTERCEPT, CONFIDENCE_SLOPE = 0.271, 0.787
+
+# Another region counts as a lesion from this probability at its peak, and this share of the first one's area.
+OTHER_LESION_PEAK, OTHER_LESION_AREA = 0.8, 0.05
+MOST_LESIONS = 6
 
 
 class NetworkParams(Params):
@@ -60,8 +65,29 @@ def network(photo: Photo, params: NetworkParams) -> Segmentation:
     """Outline the most likely lesion, or return an empty mask if there is none."""
     seen = photo.shared(lesion_map, params.second_look)
     lesion, probability = outline(seen, params), seen.probability
-    confidence = expected_jaccard(probability) if (lesion > 0.5).any() else None
-    return Segmentation(lesion, (Stage("Probability", probability),), confidence)
+    stages = (Stage("Probability", probability),)
+    if not (lesion > 0.5).any():
+        return Segmentation(lesion, stages)
+    main, *others = regions(probability, params.level)
+    areas = [np.count_nonzero(region > 0.5) for region in (main, *others)]
+    confidence = expected_jaccard(probability) * areas[0] / sum(areas)
+    further = tuple(Segmentation(with_margin(other, params.margin), (), confidence) for other in others)
+    return Segmentation(lesion, stages, confidence, further)
+
+
+def regions(probability: Plane, level: float) -> Iterator[Plane]:
+    """Yield the likeliest lesion, and then any others that are too clear and too large to pass over."""
+    region = main_region(probability, level)
+    least_area = OTHER_LESION_AREA * np.count_nonzero(region > 0.5)
+    yield region
+    for _ in range(MOST_LESIONS - 1):
+        probability = np.where(region > 0.5, np.float32(0), probability)
+        if probability.max() < OTHER_LESION_PEAK:
+            return
+        region = main_region(probability, level)
+        if np.count_nonzero(region > 0.5) < least_area or probability[region > 0.5].max(initial=0) < OTHER_LESION_PEAK:
+            return
+        yield region
 
 
 def lesion_map(photo: Photo, second_look: bool = True) -> LesionMap:

@@ -21,16 +21,18 @@ async function send(file, fields) {
 function addCard(file) {
   const card = document.getElementById("card").content.firstElementChild.cloneNode(true);
   const answer = card.querySelector("[data-answer]");
-  let method;
+  let asked;
 
-  async function outline(chosen) {
-    method = chosen;
-    for (const button of card.querySelectorAll("[data-method]")) button.ariaPressed = button.dataset.method === chosen;
+  async function outline(method, lesion = 1) {
+    const chosen = (asked = { method, lesion });
+    for (const button of card.querySelectorAll("[data-method]")) button.ariaPressed = button.dataset.method === method;
     card.ariaBusy = true;
     try {
-      const html = await (await send(file, { method })).text();
-      if (method !== chosen) return;
+      const html = await (await send(file, chosen)).text();
+      if (asked !== chosen) return;
+      const focused = answer.contains(document.activeElement);
       answer.innerHTML = html;
+      if (focused) answer.querySelector("[aria-pressed=true]")?.focus();
       kept.add(file);
       document.getElementById("options").hidden = false;
     } catch (error) {
@@ -40,7 +42,7 @@ function addCard(file) {
   }
 
   async function save(download) {
-    const blob = await (await send(file, { method, download })).blob();
+    const blob = await (await send(file, { ...asked, download })).blob();
     const ending = { mask: "segmentation.png", overlay: "overlay.jpg", crop: "crop.png" }[download];
     const href = URL.createObjectURL(blob);
     Object.assign(document.createElement("a"), { href, download: `${file.name.replace(/\.\w+$/, "")}_${ending}` }).click();
@@ -50,6 +52,7 @@ function addCard(file) {
   card.querySelector("strong").textContent = file.name;
   card.addEventListener("click", ({ target: { dataset } }) => {
     if (dataset.method) outline(dataset.method);
+    if (dataset.lesion) outline(asked.method, dataset.lesion);
     if (dataset.download) save(dataset.download).catch((error) => toast(error.message));
   });
   return { card, start: () => outline(drop.dataset.method) };

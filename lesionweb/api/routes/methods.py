@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
@@ -36,6 +37,14 @@ class Segmenting(Schema):
     method: str = DEFAULT_METHOD
     params: str = Field("{}", description="A JSON object of changes to the method's defaults.")
     format: Literal["png", "json"] = "png"
+    lesion: int = Field(1, ge=1, description="Which lesion to outline: 1, or a `number` from an answer's `others`.")
+
+
+class OtherLesion(Schema):
+    number: int = Field(description="Send it as `lesion` to have this one outlined.")
+    area: int = Field(description="In pixels, roughly.")
+    confidence: float | None
+    outline: list[list[float]]
 
 
 class Outline(Schema):
@@ -44,6 +53,8 @@ class Outline(Schema):
     area: int = Field(description="In pixels; 0 if no lesion was found.")
     confidence: float | None = Field(description="The Jaccard that the method expects of itself, if it can tell.")
     outline: list[list[float]] = Field(description="Rings of x, y, x, y…, as fractions of the width and height.")
+    reason: str = Field(description="Why the outline is empty, such as that the picture is not of skin; else blank.")
+    others: list[OtherLesion] = Field(description="The other lesions that the method found in the photo.")
 
 
 @router.get("/methods", response=list[Method])
@@ -80,12 +91,25 @@ def segment_photo(
     method = get_method(asked.method)
     params = method.params(_json_object(asked.params))
     with a_turn():
-        found = apply_method(read_photo(photo), method, params)
+        found = apply_method(read_photo(photo), method, params, lesion=asked.lesion)
+        reason = "" if found.mask.any() else found.reason or "No lesion found"
         if asked.format == "png":
             name = f"{PurePosixPath(photo.name or 'photo').stem}_segmentation.png"
-            return download(encode_mask(found.mask), name, "image/png")
+            response = download(encode_mask(found.mask), name, "image/png")
+            response["Other-Lesions"] = len(found.others)
+            if reason:
+                response["Reason"] = reason
+            return response
         (height, width), area = found.mask.shape, int(found.mask.sum())
-        return Outline(width=width, height=height, area=area, confidence=found.confidence, outline=trace(found.mask))
+        return Outline(
+            width=width,
+            height=height,
+            area=area,
+            confidence=found.confidence,
+            outline=trace(found.mask),
+            reason=reason,
+            others=[OtherLesion(**asdict(other)) for other in found.others],
+        )
 
 
 def _json_object(text: str) -> dict[str, object]:

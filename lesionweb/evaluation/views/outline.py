@@ -41,9 +41,13 @@ def outline_photo(request: UserRequest) -> HttpResponseBase:
     if upload is None:
         raise InputError("No photo arrived.")
     stem, wanted = PurePosixPath(upload.name or "photo").stem, request.POST.get("download")
+    try:
+        lesion = int(request.POST.get("lesion", 1))
+    except ValueError:
+        raise InputError("A lesion is chosen by its number.") from None
     with a_turn():
         photo = read_photo(upload)
-        found = apply_method(photo, method, method.defaults)
+        found = apply_method(photo, method, method.defaults, lesion=lesion)
         if wanted == "mask":
             return download(encode_mask(found.mask), f"{stem}_segmentation.png", "image/png")
         if wanted in {"overlay", "crop"}:
@@ -53,12 +57,19 @@ def outline_photo(request: UserRequest) -> HttpResponseBase:
                 return download(encode_jpeg(draw_outline(pixels, found.mask), 92), f"{stem}_overlay.jpg", "image/jpeg")
             crop = crop_lesion(pixels, found.mask, **CropForm(request.POST).options())
             if crop is None:
-                raise InputError("No lesion was found, so there is nothing to crop.")
+                raise InputError(f"{found.reason or 'No lesion was found'}, so there is nothing to crop.")
             return download(encode_png(crop), f"{stem}_crop.png", "image/png")
     height, width = photo.full_shape
     context = {
         "case": {"name": upload.name, "width": width, "height": height, "preview": data_url(photo.pixels)},
-        "prediction": {"outline": trace(found.mask), "confidence": found.confidence},
+        "prediction": {
+            "outline": trace(found.mask),
+            "confidence": found.confidence,
+            "others": found.others,
+            "reason": found.reason,
+        },
+        "lesion": lesion,
+        "lesions": range(1, len(found.others) + 2),
         "method": method,
     }
     return render(request, "evaluation/outline.html#answer", context)

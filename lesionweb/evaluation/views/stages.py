@@ -63,7 +63,12 @@ def _think(case: Case, method: Method, params: Params) -> dict[str, Any]:
         values = measure(case.reference.read(), found.mask) if case.reference else {}
         return {
             "stages": [show_stage(stage) for stage in found.stages],
-            "prediction": {"outline": trace(found.mask), "confidence": found.confidence},
+            "prediction": {
+                "outline": trace(found.mask),
+                "confidence": found.confidence,
+                "others": found.others,
+                "reason": found.reason,
+            },
             "scores": [(metric, metric.format(values[key])) for key, metric in METRICS.items() if values],
             "fitted": was_fitted_on(method.fitted_on, case),
         }
