@@ -1,10 +1,14 @@
-"""Show bad input that no form caught as a refusal that names the cause."""
+"""Show bad input as a refusal that names the cause, on the page whose form sent it."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from segmentation.errors import InputError
+
+REFUSED = "refused form"
 
 
 class RefuseBadInput(MiddlewareMixin):
@@ -13,4 +17,21 @@ class RefuseBadInput(MiddlewareMixin):
             return None
         if request.headers.get("Sec-Fetch-Dest") == "empty":  # A script asked, and will show the text itself.
             return HttpResponse(str(exception), content_type="text/plain; charset=utf-8", status=400)
+        page = request.headers.get("Referer", "")
+        if _is_form(request) and url_has_allowed_host_and_scheme(page, request.get_host()):
+            messages.error(request, str(exception))
+            typed = {name: values for name, values in request.POST.lists() if "password" not in name}
+            if not request.path.startswith("/admin/"):
+                request.session[REFUSED] = {"action": request.path, "typed": typed}
+            return redirect(page)
         return render(request, "400.html", {"cause": exception}, status=400)
+
+
+def refused_form(request: HttpRequest) -> dict[str, object]:
+    """Give a page the form that was just refused. forms.js fills it in again, and moves the cause beside it."""
+    return {"refused_form": lambda: request.session.pop(REFUSED, None) if hasattr(request, "session") else None}
+
+
+def _is_form(request: HttpRequest) -> bool:
+    """Scripts send the token in a header."""
+    return request.user.is_authenticated and "csrfmiddlewaretoken" in request.POST

@@ -24,7 +24,7 @@ def make_rows():
 
     from lesionweb.accounts.models import User
     from lesionweb.accounts.tokens import create_token
-    from lesionweb.datasets.members import set_role
+    from lesionweb.datasets.members import add_member
     from lesionweb.datasets.models import Role
     from lesionweb.datasets.services import create_dataset
     from tests.factories import add_case, finished_run, set_reference
@@ -33,7 +33,7 @@ def make_rows():
     Client().force_login(viewer)
     create_token(user=owner, name="training")
     dataset = create_dataset(name="Synthetic Ångström 皮膚", owner=owner, synthetic=True, mm_per_pixel=0.1 + 0.2)
-    set_role(dataset=dataset, username="viewer", role=Role.VIEWER, by=owner)
+    add_member(dataset=dataset, username="viewer", role=Role.VIEWER, by=owner)
     first = add_case(dataset, "a", split="test", diagnosis="100% 'odd' \\ \"text\"")
     first.tags.create(text="hair")
     set_reference(first, ~first.reference.read(), author=owner, origin="edited")

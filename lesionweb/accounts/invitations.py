@@ -1,12 +1,21 @@
 """One-time links that set a password. An admin passes them on, so no mail server is needed."""
 
-from django.contrib.auth.tokens import default_token_generator
+from typing import Any
+
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.exceptions import ValidationError
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
 from lesionweb.accounts.models import User
 from segmentation.errors import InputError
+
+
+class PasswordLinks(PasswordResetTokenGenerator):
+    """A link is void once the password changes, its person logs in, or their links are revoked."""
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return f"{super()._make_hash_value(user, timestamp)}{user.link_salt}"
 
 
 def invite(username: str) -> User:
@@ -24,6 +33,7 @@ def invite(username: str) -> User:
 
 
 def password_path(user: User) -> str:
-    """The link is signed over the present password and last log-in, so a change of either voids it."""
+    """Issue a link, in place of any earlier one."""
+    user.revoke_links()
     who = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("set_password", args=[who, default_token_generator.make_token(user)])
+    return reverse("set_password", args=[who, PasswordLinks().make_token(user)])

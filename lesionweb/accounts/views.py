@@ -1,31 +1,28 @@
 from typing import Any
 
-from axes.utils import reset as lift_lock_out
 from django.contrib import messages
 from django.contrib.auth import views as auth
 from django.contrib.messages.views import SuccessMessageMixin
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from lesionweb.accounts.invitations import PasswordLinks
 from lesionweb.accounts.models import User, UserRequest
+from lesionweb.accounts.shown_once import redirect_with_secret, shows_secret
 from lesionweb.accounts.tokens import create_token
 
 
 class SetPassword(auth.PasswordResetConfirmView):
     template_name = "accounts/set_password.html"
     success_url = "/"
+    token_generator = PasswordLinks()
     post_reset_login = True
     post_reset_login_backend = "django.contrib.auth.backends.ModelBackend"
 
     def get_user(self, uidb64: str) -> Any:
         user = super().get_user(uidb64)
         return user if isinstance(user, User) and user.is_active else None
-
-    def form_valid(self, form: Any) -> HttpResponse:
-        lift_lock_out(username=form.user.username)
-        return super().form_valid(form)
 
 
 class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ignore[type-arg]
@@ -34,9 +31,12 @@ class ChangePassword(SuccessMessageMixin, auth.PasswordChangeView):  # type: ign
     success_message = "Your password is changed, and your other browsers are logged out."
 
 
-@never_cache
-def tokens(request: UserRequest) -> HttpResponse:
-    secret = create_token(user=request.user, name=request.POST.get("name", "")) if request.method == "POST" else None
+@shows_secret
+def tokens(request: UserRequest, secret: str) -> HttpResponse:
+    if request.method == "POST":
+        return redirect_with_secret(
+            request, "tokens", create_token(user=request.user, name=request.POST.get("name", ""))
+        )
     return render(request, "accounts/tokens.html", {"tokens": request.user.tokens.order_by("-pk"), "secret": secret})
 
 

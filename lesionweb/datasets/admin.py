@@ -8,9 +8,12 @@ from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
 
+from lesionweb.datasets.activity import record
 from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.filters import attribute_key
-from lesionweb.datasets.models import Case, Dataset, Membership
+from lesionweb.datasets.members import set_roles
+from lesionweb.datasets.models import Case, Dataset, Membership, Role
+from lesionweb.datasets.services import checked_name
 
 
 class DeletingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
@@ -23,7 +26,9 @@ class DeletingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     def delete_model(self, request: HttpRequest, obj: Model) -> None:
         self.delete_queryset(request, self.get_queryset(request).filter(pk=obj.pk))
 
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+    def delete_queryset(self, request: Any, queryset: QuerySet[Any]) -> None:
+        for row in queryset:
+            record(request.user, row.dataset, "deleted", f"the {self.opts.verbose_name} {row}")
         delete_with_files(queryset)
 
 
@@ -39,6 +44,21 @@ class DatasetAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     list_display = ["name", "case_count", "source", "licence", "synthetic", "created_at"]
     search_fields = ["name", "source"]
     inlines = [MembershipInline]
+
+    def save_model(self, request: Any, obj: Dataset, form: Any, change: bool) -> None:
+        if "name" in form.changed_data:
+            obj.name = checked_name(obj.name, request.user, obj)
+        obj.save()
+
+    def save_formset(self, request: Any, form: Any, formset: Any, change: bool) -> None:
+        formset.save(commit=False)
+        before = {row.user: Role(row.role) for row in form.instance.memberships.select_related("user")}
+        kept = (each.cleaned_data for each in formset if each.cleaned_data and not each.cleaned_data["DELETE"])
+        after = {row["user"]: Role(row["role"]) for row in kept}
+        shown = {each.initial["user"] for each in formset.initial_forms}
+        changed = {user: None for user in before if user.pk in shown and user not in after}
+        granted = {user: role for user, role in after.items() if role != before.get(user)}
+        set_roles(dataset=form.instance, roles={**changed, **granted}, by=request.user)
 
     @admin.display(description="cases")
     def case_count(self, dataset: Dataset) -> int:

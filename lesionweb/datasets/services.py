@@ -8,15 +8,21 @@ from lesionweb.datasets.models import Dataset, Membership, Role
 from segmentation.errors import InputError
 
 
-@transaction.atomic
-def create_dataset(*, name: str, owner: User | None, **details: object) -> Dataset:
-    """Create a private dataset. One without an owner, as commands make, is seen by admins until they share it."""
+def checked_name(name: str, user: User | None, renamed: Dataset | None = None) -> str:
+    """Return a new or changed name, tidied. It need only differ from the user's own, or it would reveal others'."""
     name = name.strip()
     if not 0 < len(name) <= 200 or "\0" in name:
         raise InputError("A dataset's name has 1 to 200 characters.")
-    if owner and datasets_for(owner, Role.BLIND_RATER).filter(name__iexact=name).exists():
+    others = [each for each in datasets_for(user, Role.BLIND_RATER) if each != renamed] if user else []
+    if any(each.name.casefold() == name.casefold() for each in others):
         raise InputError(f"You already have a dataset called {name!r}.")
-    dataset = Dataset.objects.create(name=name, **details)
+    return name
+
+
+@transaction.atomic
+def create_dataset(*, name: str, owner: User | None, **details: object) -> Dataset:
+    """Create a private dataset. One without an owner, as commands make, is seen by admins until they share it."""
+    dataset = Dataset.objects.create(name=checked_name(name, owner), **details)
     if owner:
         Membership.objects.create(dataset=dataset, user=owner, role=Role.OWNER)
     return dataset

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset, role_in
-from lesionweb.datasets.members import set_role
+from lesionweb.datasets.members import add_member, set_roles
 from lesionweb.datasets.models import Role
 from lesionweb.operations import deleting
 from segmentation.errors import InputError
@@ -22,20 +22,27 @@ SUBMITTED_ROLES = {"none": None} | {role.name.lower(): role for role in Role}
 
 
 def members(request: UserRequest, pk: int) -> HttpResponse:
-    dataset, error = get_dataset(request.user, pk, Role.OWNER), None
-    if request.method == "POST":
-        try:
-            if request.POST.get("role") not in SUBMITTED_ROLES:
-                raise InputError("Choose a role.")
-            role = SUBMITTED_ROLES[request.POST["role"]]
-            set_role(dataset=dataset, username=request.POST.get("username", ""), role=role, by=request.user)
-            messages.success(request, "Saved.")
-            return redirect(request.path if role_in(request.user, dataset) == Role.OWNER else "/")
-        except InputError as refusal:
-            error = refusal
+    dataset = get_dataset(request.user, pk, Role.OWNER)
     rows = dataset.memberships.select_related("user").order_by("-role", "user__username")
-    context = {"dataset": dataset, "members": rows, "roles": ROLES.items(), "error": error}
-    return render(request, "operations/members.html", context, status=400 if error else 200)
+    if request.method != "POST":
+        return render(request, "operations/members.html", {"dataset": dataset, "members": rows, "roles": ROLES.items()})
+    sent = request.POST
+    if "username" in sent:
+        if (role := _role(sent.get("role"))) is None:
+            raise InputError("Choose a role.")
+        add_member(dataset=dataset, username=sent.get("username", ""), role=role, by=request.user)
+    else:  # Only what was changed on this page, since another owner may have changed the rest.
+        changed = (row for row in rows if sent.get(f"role-{row.pk}") != sent.get(f"was-{row.pk}"))
+        roles = {row.user: _role(sent.get(f"role-{row.pk}")) for row in changed}
+        set_roles(dataset=dataset, roles=roles, by=request.user)
+    messages.success(request, "Saved.")
+    return redirect(request.path if role_in(request.user, dataset) == Role.OWNER else "/")
+
+
+def _role(submitted: str | None) -> Role | None:
+    if submitted not in SUBMITTED_ROLES:
+        raise InputError("Choose a role.")
+    return SUBMITTED_ROLES[submitted]
 
 
 def activity(request: UserRequest, pk: int) -> HttpResponse:

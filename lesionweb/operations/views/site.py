@@ -11,30 +11,31 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from lesionweb.accounts.invitations import invite, password_path
+from lesionweb.accounts.lock_outs import locked_out
 from lesionweb.accounts.models import User, UserRequest
+from lesionweb.accounts.shown_once import redirect_with_secret, shows_secret
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.models import Activity
 from lesionweb.operations.health import check_health
-from segmentation.errors import InputError
-
-CHANGES = {
-    "deactivated": {"is_active": False},
-    "reactivated": {"is_active": True},
-    "promoted": {"is_staff": True, "is_superuser": True},
-    "demoted": {"is_staff": False, "is_superuser": False},
-}
+from lesionweb.operations.people import change_account
 
 
-def people(request: UserRequest) -> HttpResponse:
+@shows_secret
+def people(request: UserRequest, link: str) -> HttpResponse:
     _require_admin(request)
-    if request.method != "POST":
-        return _people_page(request)
-    try:
+    if request.method == "POST":
         person = invite(request.POST.get("username", ""))
-    except InputError as refusal:
-        return _people_page(request, error=refusal)
-    record(request.user, None, "invited", person.username)
-    return _people_page(request, link_for=person)
+        record(request.user, None, "invited", person.username)
+        return _show_link(request, person)
+    person_id, _, path = link.partition(":")
+    context = {
+        "people": User.objects.annotate(dataset_count=Count("memberships")).order_by("-is_active", "username"),
+        "locked_out": locked_out(),
+        "link_for": link and get_object_or_404(User, pk=person_id),
+        "link": link and request.build_absolute_uri(path),
+        "current_tab": "People",
+    }
+    return render(request, "operations/people.html", context)
 
 
 @require_POST
@@ -42,19 +43,14 @@ def password_link(request: UserRequest, pk: int) -> HttpResponse:
     _require_admin(request)
     person = get_object_or_404(User, pk=pk, is_active=True)
     record(request.user, None, "issued", f"a password link for {person}")
-    return _people_page(request, link_for=person)
+    return _show_link(request, person)
 
 
 @require_POST
 def change_person(request: UserRequest, pk: int) -> HttpResponse:
     _require_admin(request)
     person, change = get_object_or_404(User, pk=pk), request.POST.get("change", "")
-    if change not in CHANGES:
-        raise InputError("That is not a change that an account can have.")
-    if person == request.user:
-        raise InputError("Another admin must do that, so that the site is never left without one.")
-    User.objects.filter(pk=pk).update(**CHANGES[change])
-    record(request.user, None, change, person.username)
+    change_account(person=person, change=change, by=request.user)
     messages.success(request, f"{person} is {change}.")
     return redirect("operations:people")
 
@@ -77,13 +73,5 @@ def _require_admin(request: UserRequest) -> None:
         raise PermissionDenied("This is for admins.")
 
 
-@never_cache
-def _people_page(request: UserRequest, link_for: User | None = None, error: InputError | None = None) -> HttpResponse:
-    context = {
-        "people": User.objects.annotate(dataset_count=Count("memberships")).order_by("-is_active", "username"),
-        "link_for": link_for,
-        "link": link_for and request.build_absolute_uri(password_path(link_for)),
-        "error": error,
-        "current_tab": "People",
-    }
-    return render(request, "operations/people.html", context, status=400 if error else 200)
+def _show_link(request: UserRequest, person: User) -> HttpResponse:
+    return redirect_with_secret(request, "operations:people", f"{person.pk}:{password_path(person)}")
