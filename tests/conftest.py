@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -82,13 +83,28 @@ def browser():
         yield playwright.chromium.launch(executable_path=path, args=QUIET_CHROMIUM)
 
 
-@pytest.fixture
-def page(browser):
-    """A browser tab. A script's error, or anything that the content security policy blocks, fails the test."""
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
+@contextmanager
+def open_tab(browser, **options):
+    """A script's error, or anything that the content security policy blocks, fails the test."""
+    with browser.new_context(viewport={"width": 1280, "height": 900}, **options) as context:
         context.set_default_timeout(60_000)
         tab, faults = context.new_page(), []
         tab.on("pageerror", lambda error: faults.append(error))
         tab.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
         yield tab
     assert not faults
+
+
+@pytest.fixture
+def page(browser):
+    with open_tab(browser) as tab:
+        yield tab
+
+
+@pytest.fixture
+def admin_tab(browser, live_server, admin_client):
+    """An admin's tab on a server in this process: no worker, but far quicker than `site`, and the ORM is at hand."""
+    with open_tab(browser, base_url=live_server.url) as tab:
+        session = {"name": "sessionid", "value": admin_client.session.session_key, "url": live_server.url}
+        tab.context.add_cookies([session])
+        yield tab

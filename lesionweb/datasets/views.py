@@ -12,7 +12,7 @@ from lesionweb.datasets.demo import create_demo
 from lesionweb.datasets.forms import DatasetForm
 from lesionweb.datasets.models import Reference, Role
 from lesionweb.datasets.responses import stored_file
-from lesionweb.datasets.services import create_dataset
+from lesionweb.datasets.services import checked_name, create_dataset
 
 
 def home(request: UserRequest) -> HttpResponse:
@@ -40,6 +40,7 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
     dataset = get_dataset(request.user, pk, Role.OWNER)
     form = DatasetForm(request.POST or None, instance=get_dataset(request.user, pk))
     if form.is_valid():
+        form.instance.name = checked_name(form.instance.name, request.user, dataset)
         form.save()
         messages.success(request, "Saved.")
         return redirect("datasets:edit", pk)
