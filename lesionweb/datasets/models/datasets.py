@@ -1,3 +1,5 @@
+import secrets
+
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
@@ -26,6 +28,10 @@ class Dataset(models.Model):
         help_text="The scale of every photo that has none of its own. Without it, measurements are in pixels.",
     )
     synthetic = models.BooleanField(default=False)
+    private_attributes = models.JSONField(
+        default=dict, editable=False, help_text="An owner's choices, by attribute. The others go by their names."
+    )
+    pseudonym_key = models.CharField(max_length=64, default=secrets.token_hex, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
