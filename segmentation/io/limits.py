@@ -18,6 +18,7 @@ class Limits:
     max_megapixels: float = 100
     max_file_mb: float = 256
     max_table_mb: float = 32
+    max_annotations_mb: float = 256
     max_archive_gb: float = 100
     max_archive_entries: float = 250_000
 
@@ -55,6 +56,13 @@ class Limits:
             raise InputError(
                 f"The table holds {size / MB:,.1f} MB, over the limit of {self.max_table_mb:g} MB a table "
                 "(LESIONWEB_MAX_TABLE_MB)."
+            )
+
+    def check_annotations(self, size: int) -> None:
+        if size > self.max_annotations_mb * MB:
+            raise InputError(
+                f"The file holds {size / MB:,.1f} MB, over the limit of {self.max_annotations_mb:g} MB of annotations "
+                "(LESIONWEB_MAX_ANNOTATIONS_MB)."
             )
 
     def check_archive(self, *, entries: int = 0, unpacked: int = 0) -> None:

@@ -9,11 +9,14 @@ import struct
 import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO
+from itertools import batched
 
 from PIL import ExifTags, Image
 
+from segmentation.arrays import Pixels
 from segmentation.errors import InputError
 from segmentation.io.decoding import exif_orientation, open_picture
+from segmentation.io.pictures import read_picture
 
 EXIF_HEADER = b"Exif\0\0"
 UNCALIBRATED = 0xFFFF
@@ -21,9 +24,27 @@ UNCALIBRATED = 0xFFFF
 
 
 def strip_metadata(content: bytes) -> bytes:
-    """Return a file of the same format that decodes to the same upright pixels. Stripping it again changes nothing."""
+    """Return a file that decodes to the same upright pixels. Stripping it again changes nothing.
+
+    It keeps its format, except that a DICOM file becomes the JPEG inside it, or else a PNG.
+    """
+    from segmentation.formats import dicom
+
+    if dicom.is_dicom(content):
+        jpeg, profile = dicom.unwrap(content)
+        if jpeg:
+            return _jpeg(jpeg, b"", profile)
+        return plain_png(read_picture(dicom.read_dicom(BytesIO(content))[0]).pixels, profile)
     with open_picture(BytesIO(content)) as image:
         return _STRIPPERS[str(image.format)](content, _essential_exif(image))
+
+
+def plain_png(pixels: Pixels, profile: bytes | None) -> bytes:
+    """Return a PNG that holds pixels, their colour profile if it is one for RGB, and nothing else."""
+    file = BytesIO()
+    is_rgb = profile and profile[16:20] == b"RGB "
+    Image.fromarray(pixels).save(file, "PNG", compress_level=1, icc_profile=profile if is_rgb else None)
+    return file.getvalue()
 
 
 def _essential_exif(image: Image.Image) -> bytes:
@@ -44,15 +65,19 @@ def _essential_exif(image: Image.Image) -> bytes:
 
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")  # Those left out have no length, or are no marker.
 _APP0, _APP1, _APP2, _APP14, _START_OF_SCAN, _END_OF_IMAGE = 0xE0, 0xE1, 0xE2, 0xEE, 0xDA, 0xD9
+_ICC_HEADER, _ICC_PART = b"ICC_PROFILE\0", 65519
 
 
-def _jpeg(content: bytes, exif: bytes) -> bytes:
+def _jpeg(content: bytes, exif: bytes, profile: bytes | None = None) -> bytes:
     """What follows the first picture goes too: phones put further pictures and video there, with EXIF of their own."""
 
     def segment(code: int, body: bytes) -> bytes:
         return struct.pack(">BBH", 0xFF, code, len(body) + 2) + body
 
     jfif, kept, position = b"", [], 2
+    if profile and _ICC_HEADER not in content:
+        parts = [bytes(part) for part in batched(profile, _ICC_PART)]
+        kept = [segment(_APP2, _ICC_HEADER + bytes([n, len(parts)]) + part) for n, part in enumerate(parts, 1)]
     while (marker := _JPEG_MARKER.search(content, position)) and (code := marker[0][1]) != _END_OF_IMAGE:
         position = marker.end() + max(2, int.from_bytes(content[marker.end() : marker.end() + 2]))
         body = content[marker.end() + 2 : position]
