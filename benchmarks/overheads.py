@@ -76,7 +76,7 @@ def time_galleries(scratch: Path, data: Path) -> None:
         run = command(data, "shell", "--verbosity", 0, "--command", START_RUN).output.strip()
         time.sleep(2)
         busy = median(gallery(1) for _ in range(15))
-        if b"<progress" not in get(f"/runs/{run}/progress/"):
+        if b"<progress" not in get(f"/runs/{run}/gallery/"):
             raise SystemExit("The run ended before the gallery was timed; raise CASES.")
     print(f"A gallery with its pictures: {small:.0f} ms; of 30 MP photos {large:.0f} ms; during a run {busy:.0f} ms")
     print(f"  30 MP photos against small ones: {verdict(large / small, most=1.2)}")

@@ -5,7 +5,7 @@ PAGES = {
     "gallery, worst first": "/runs/{run}/gallery/?sort=jaccard&order=worst",
     "gallery, filtered": "/runs/{run}/gallery/?where=diagnosis%3Dmelanoma&sort=dice&order=worst",
     "case": "/cases/{case}/?run={run}&sort=jaccard&order=worst",
-    "progress": "/runs/{run}/progress/",
+    "progress": "/jobs/{job}/progress/",
     "tables": "/runs/{run}/tables/",
     "charts": "/runs/{run}/charts/",
     "cumulative chart": "/runs/{run}/charts/drawing/?chart=cumulative",

@@ -12,7 +12,7 @@ from benchmarks.visitor import Visitor
 # isort: split
 from lesionweb.datasets.models import Case, Dataset
 from lesionweb.jobs.claims import heartbeat
-from lesionweb.jobs.queue import work_once
+from lesionweb.jobs.foreground import work_once
 from lesionweb.review.rows import encode_rows
 
 
@@ -21,6 +21,7 @@ def ids_in(dataset: Dataset) -> dict[str, int]:
     return {
         "dataset": dataset.pk,
         "run": run.pk,
+        "job": run.job_id or 0,
         "case": dataset.cases.latest("pk").pk,
         "intake": dataset.imports.earliest("pk").pk,
         "configuration": run.configurations[0].pk,

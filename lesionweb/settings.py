@@ -68,6 +68,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "axes",
     "django_htmx",
+    "django_tasks_db",
     "ninja",
 ]
 
@@ -199,14 +200,10 @@ LOGGING = {
     "loggers": {"django": {"handlers": [], "level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
 }
 
-JOBS = [
-    "lesionweb.evaluation.job.work",
-    "lesionweb.datasets.importing.job.work",
-    "lesionweb.evaluation.uploads.job.work",
-    "lesionweb.operations.deleting.work",
-    "lesionweb.operations.sweeping.work",
-]
-"""Functions that each do a short slice of whatever work is waiting, and say whether there was any."""
+TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # Any queue: each machine has one.
+
+CHORES = {"lesionweb.operations.sweeping.sweep": timedelta(days=1)}
+"""Steps that workers start by themselves, and how often."""
 
 METHOD_SECONDS = float(os.environ.get("LESIONWEB_METHOD_SECONDS", "120"))
 """A method that takes longer than this for one photo has failed on it."""

@@ -8,7 +8,7 @@ from lesionweb.datasets.cases import new_case
 from lesionweb.datasets.models import Reference
 from lesionweb.evaluation.configurations import resolve
 from lesionweb.evaluation.runs import start_run
-from lesionweb.jobs.queue import work_once
+from lesionweb.jobs.foreground import work_once
 from segmentation.synthetic import draw_lesion
 
 

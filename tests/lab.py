@@ -11,7 +11,7 @@ import psycopg
 
 from tests.installation import PASSWORD
 
-OWN_BUSINESS = ["sessions", "jobs.worker", "operations.sweep"]
+OWN_BUSINESS = ["sessions", "jobs.worker", "django_tasks_database"]
 
 
 def fill(installation):

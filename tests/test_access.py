@@ -66,6 +66,7 @@ class Lab:
             "cases": case.pk,
             "references": case.reference_id,
             "runs": run.pk,
+            "jobs": run.job_id,
             "predictions": case.predictions.get().pk,
             "imports": intake.pk,
             "imported-files": intake.items.get().pk,

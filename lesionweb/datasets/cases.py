@@ -35,11 +35,9 @@ def store_photo(content: bytes, filename: str, picture: pictures.Picture) -> tup
 
 def case_photo(case: Case) -> Photo:
     """Decode a case's photo as methods see it."""
-    with case.photo.storage.open(case.photo.name) as file:
-        return pictures.read_photo(file)
+    return pictures.read_photo(BytesIO(case.read_photo()))
 
 
 def case_pixels(case: Case, longest: int | None = None) -> Pixels:
     """Decode a case's photo, upright, at its full size or no longer than `longest`."""
-    with case.photo.storage.open(case.photo.name) as file:
-        return pictures.read_pixels(file, longest)
+    return pictures.read_pixels(BytesIO(case.read_photo()), longest)

@@ -1,34 +1,13 @@
 """Delete rows together with their stored files."""
 
-from collections.abc import Iterable, Iterator
 from itertools import batched
 from typing import Any
 
-from django.apps import apps
-from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import FileField, Model, QuerySet
+from django.db.models import QuerySet
 from django.db.models.deletion import Collector
 
-
-def file_fields(model: type[Model]) -> list[str]:
-    return [field.name for field in model._meta.concrete_fields if isinstance(field, FileField)]
-
-
-def files_of(rows: QuerySet[Any]) -> Iterator[str]:
-    if fields := file_fields(rows.model):
-        for names in rows.order_by().values_list(*fields).iterator():
-            yield from filter(None, names)
-
-
-def unused(names: Iterable[str]) -> set[str]:
-    """Return those of the stored files that no row refers to."""
-    left = set(names)
-    for model in apps.get_models():
-        for field in file_fields(model):
-            for batch in batched(list(left), 10_000):
-                left -= set(model._base_manager.filter(**{f"{field}__in": batch}).values_list(field, flat=True))
-    return left
+from lesionweb.orphans import NAMES_PER_QUERY, files_of, remove_unused
 
 
 def delete_with_files(rows: QuerySet[Any]) -> None:
@@ -41,12 +20,7 @@ def delete_with_files(rows: QuerySet[Any]) -> None:
         collector.collect(rows.model._base_manager.filter(pk__in=list(rows.values_list("pk", flat=True))))
         names = {name for doomed in collector.fast_deletes for name in files_of(doomed)}
         for model, instances in collector.data.items():
-            for batch in batched((instance.pk for instance in instances), 10_000):
+            for batch in batched((instance.pk for instance in instances), NAMES_PER_QUERY):
                 names.update(files_of(model._base_manager.filter(pk__in=batch)))
         collector.delete()
-
-        def remove_files() -> None:
-            for name in unused(names):
-                default_storage.delete(name)
-
-        transaction.on_commit(remove_files, robust=True)
+        transaction.on_commit(lambda: remove_unused(names), robust=True)

@@ -6,9 +6,11 @@ import zipfile
 from collections.abc import Iterable, Iterator
 
 from django.db.models.fields.files import FieldFile
-from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
+
+from lesionweb.datasets.files import read_stored
 
 
 def cached_privately(response: HttpResponseBase) -> HttpResponseBase:
@@ -18,7 +20,7 @@ def cached_privately(response: HttpResponseBase) -> HttpResponseBase:
 
 
 def stored_file(file: FieldFile, content_type: str) -> HttpResponseBase:
-    return cached_privately(FileResponse(file.storage.open(str(file.name)), content_type=content_type))
+    return cached_privately(HttpResponse(read_stored(file), content_type=content_type))
 
 
 def download(content: bytes | Iterable[bytes], filename: str, content_type: str) -> HttpResponseBase:

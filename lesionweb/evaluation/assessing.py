@@ -2,12 +2,14 @@
 
 import math
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from django.conf import settings
 
 from lesionweb.datasets.cases import case_photo
+from lesionweb.datasets.files import Damaged
 from lesionweb.evaluation.guarded import MethodFailed, run_apart, run_watched
 from lesionweb.evaluation.models import Configuration, Prediction, RunCase
 from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES
@@ -16,8 +18,6 @@ from segmentation.errors import InputError
 from segmentation.methods import get_method, method_keys
 from segmentation.photo import Photo
 from segmentation.scoring import measure
-
-UNREADABLE = (InputError, FileNotFoundError)
 
 
 @dataclass
@@ -30,6 +30,8 @@ class Assessment:
     values: dict[str, float | None] | None = None
     """Newly measured; None if the score is already stored, or there is no reference."""
     error: str = ""
+    damaged: bool = False
+    """A file could not be read. That is not the method's fault, so it gets no score, not even an empty mask's."""
 
 
 @dataclass
@@ -44,24 +46,30 @@ class CaseWork:
 
     def assess(self, configuration: Configuration) -> Assessment:
         outcome, mask = Assessment(self.run_case, configuration, self.predictions.get(configuration.pk)), None
-        if outcome.prediction is None:
-            try:
-                outcome.prediction, mask = self._predict(configuration)
-            except MethodFailed as error:
-                outcome.error = str(error).replace("\0", "")[:500]
-        elif outcome.prediction.pk in self.scored:
+        if outcome.prediction and outcome.prediction.pk in self.scored:
             return outcome
-        if self.run_case.reference:
-            try:
-                if outcome.prediction and mask is None:
-                    mask = outcome.prediction.read()
-            except UNREADABLE as error:
-                outcome.prediction, outcome.error = None, f"The stored mask cannot be read: {_cause(error)}"
-            try:
+        try:
+            if outcome.prediction is None:
+                try:
+                    outcome.prediction, mask = self._predict(configuration)
+                except MethodFailed as error:
+                    outcome.error = str(error).replace("\0", "")[:500]
+            elif self.run_case.reference:
+                mask = self._stored_mask(outcome.prediction, configuration)
+            if self.run_case.reference:
                 outcome.values = measure(self._truth, mask)
-            except UNREADABLE as error:
-                outcome.error = f"The reference cannot be read: {_cause(error)}"
+        except InputError as error:
+            outcome.error, outcome.damaged = f"Damaged case, not scored. {error}", True
         return outcome
+
+    def _stored_mask(self, prediction: Prediction, configuration: Configuration) -> Mask:
+        try:
+            return prediction.read()
+        except Damaged:
+            with suppress(MethodFailed):  # What a method made, it can make again.
+                if prediction.mend(mask := self._predict(configuration)[1]):
+                    return mask
+            raise
 
     def _predict(self, configuration: Configuration) -> tuple[Prediction, Mask]:
         key, tries = configuration.method, self.run_case.tries
@@ -71,10 +79,7 @@ class CaseWork:
             raise MethodFailed("This version of the method is no longer installed. Start a new run.")
         if tries > MAX_TRIES:
             raise MethodFailed(f"Gave up after {MAX_TRIES} tries: the worker stopped each time.")
-        try:
-            photo = self._photo
-        except UNREADABLE as error:
-            raise MethodFailed(f"The photo cannot be read: {_cause(error)}") from error
+        photo = self._photo
         run, began = run_apart if tries >= SUSPECT_TRIES else run_watched, time.perf_counter()
         found = run(photo, key, configuration.params, settings.METHOD_SECONDS)
         prediction = Prediction.from_mask(
@@ -94,7 +99,3 @@ class CaseWork:
     def _truth(self) -> Mask:
         assert self.run_case.reference
         return self.run_case.reference.read()
-
-
-def _cause(error: Exception) -> str:
-    return "its file is missing." if isinstance(error, FileNotFoundError) else str(error)

@@ -1,64 +1,53 @@
-"""The worker's job: claim a few cases of a run, assess them, and store the outcome in one short transaction."""
+"""A run's job: claim a few cases, assess them, and store the outcome in one short transaction."""
 
-import logging
-import time
-from functools import lru_cache
-
-from django.db import DatabaseError, transaction
 from django.db.models import F
 from django.utils import timezone
 
 from lesionweb.evaluation.assessing import Assessment, CaseWork
 from lesionweb.evaluation.fitting import was_fitted_on
 from lesionweb.evaluation.models import Configuration, Prediction, Result, Run, RunCase, Score
-from lesionweb.jobs.claims import claim, problem_of, still_held, this_worker
-from lesionweb.jobs.models import MAX_TRIES
+from lesionweb.jobs.claims import still_held
+from lesionweb.jobs.turns import Steps, Turn, step
 from segmentation.metrics.table import METRICS_VERSION
 
 MOST_CASES = 24
-TURN_SECONDS = 1.5
+TAIL_SHARE = 8
+"""A worker takes at most one in so many of the cases that are left, so that workers finish together."""
 
-logger = logging.getLogger(__name__)
-
-
-def work(run_id: int | None = None) -> bool:
-    """Give one turn to the run that has waited longest, so that a long run never starves a short one."""
-    runs = Run.objects.filter(state=Run.State.RUNNING).order_by(F("served_at").asc(nulls_first=True), "pk")
-    for run in runs.filter(pk=run_id) if run_id else runs:
-        waiting = run.cases.filter(done=False)
-        # A case that has lost a worker goes alone, so that it takes no others down with it. Turns shrink toward
-        # the end, so that workers finish together.
-        count = min(MOST_CASES, 1 + (run.case_count - run.done_count) // 8)
-        ids = claim(waiting.filter(tries__gt=0)) or claim(waiting.filter(tries=0).order_by("pk"), count)
-        if ids:
-            return _take_turn(run, ids)
-        _finish_if_done(run)
-    return False
+type FittedOn = dict[int, frozenset[str]]
 
 
-def _take_turn(run: Run, ids: list[int]) -> bool:
-    held, began = RunCase.objects.filter(pk__in=ids, worker=this_worker()), timezone.now()
-    deadline = time.monotonic() + TURN_SECONDS
-    assessments: list[Assessment] = []
-    try:
-        cases = _with_what_is_stored(run, ids)
-        while cases and (not assessments or time.monotonic() < deadline):
+@step("Outlining and scoring", unit="case", shared=True)
+def assess_cases(turn: Turn, *, run: int) -> Steps:
+    running = Run.objects.filter(pk=run, state=Run.State.RUNNING).defer("facets")
+    running.filter(started_at=None).update(started_at=timezone.now())
+    lists = Configuration.objects.filter(slots__run=run).values_list("pk", "fitted_on")
+    fitted_on = {pk: frozenset(names) for pk, names in lists}
+    if (current := running.first()) and not turn.job.total:
+        turn.report(done=current.done_count, total=current.case_count)
+    yield
+    while current := running.first():
+        waiting = current.cases.filter(done=False)
+        count = min(MOST_CASES, 1 + (current.case_count - current.done_count) // TAIL_SHARE)
+        # A case that has lost a worker goes alone, so that it takes no others down with it.
+        ids = turn.claim(waiting.filter(tries__gt=0)) or turn.claim(waiting.filter(tries=0).order_by("pk"), count)
+        if not ids:
+            return
+        cases = _with_what_is_stored(current, ids)
+        assessments: list[Assessment] = []
+        while cases and not (assessments and turn.over):
             case = cases.pop(0)  # Its decoded pictures go with it.
-            assessments += [case.assess(configuration) for configuration in run.configurations]
-        with transaction.atomic():
-            _store(run, assessments)
-            held.update(worker=None, tries=F("tries") - 1)  # Those that the turn had no time for.
-            Run.objects.filter(pk=run.pk, started_at=None).update(started_at=began)
-    except Exception as error:
-        logger.exception("Run %s is held up.", run.pk)
-        # A full disk or a lost connection is not the case's fault: the work waits, and goes on once that is mended.
-        waits = isinstance(error, OSError | DatabaseError)
-        held.update(worker=None, tries=F("tries") - int(waits))
-        if waits or held.model.objects.filter(pk__in=ids, tries__gt=MAX_TRIES).exists():
-            problem = problem_of(error)
-            Run.objects.filter(pk=run.pk).update(problem=problem or type(error).__name__, served_at=timezone.now())
-            return False
-    return True
+            assessments += [case.assess(configuration) for configuration in current.configurations]
+        with turn.saving(advance=len(ids) - len(cases)):
+            _store(current, assessments, fitted_on)
+        yield
+
+
+@step("Summing up")
+def wrap_up(turn: Turn, *, run: int) -> None:
+    """Follows the last result of a run, whether that is complete or was cancelled."""
+    with turn.saving():
+        Run.objects.filter(pk=run, state=Run.State.RUNNING).update(state=Run.State.FINISHED, ended_at=timezone.now())
 
 
 def _with_what_is_stored(run: Run, ids: list[int]) -> list[CaseWork]:
@@ -78,8 +67,8 @@ def _stored_scores(run_cases: list[RunCase]) -> dict[tuple[int | None, int | Non
     return {(prediction, ref): pk for prediction, ref, pk in scores.values_list("prediction", "reference", "pk")}
 
 
-def _store(run: Run, assessments: list[Assessment]) -> None:
-    if not Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).select_for_update().exists():
+def _store(run: Run, assessments: list[Assessment], fitted_on: FittedOn) -> None:
+    if not Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).select_for_update(no_key=True).exists():
         return
     mine = still_held(RunCase.objects.filter(pk__in={each.run_case.pk for each in assessments}))
     ids = set(mine.values_list("pk", flat=True))
@@ -109,9 +98,9 @@ def _store(run: Run, assessments: list[Assessment]) -> None:
             run_case_id=each.run_case.pk,
             configuration_id=each.configuration.pk,
             prediction_id=pair[0],
-            score_id=scores.get(pair),
+            score_id=None if each.damaged else scores.get(pair),
             error=each.error,
-            fitted=was_fitted_on(_fitted_on(each.configuration.fingerprint), each.run_case.case),
+            fitted=was_fitted_on(fitted_on[each.configuration.pk], each.run_case.case),
         )
         for each, pair in zip(kept, pairs, strict=True)
     )
@@ -119,17 +108,4 @@ def _store(run: Run, assessments: list[Assessment]) -> None:
     Run.objects.filter(pk=run.pk).update(
         done_count=F("done_count") + len(ids),
         failed_count=F("failed_count") + sum(bool(each.error) for each in kept),
-        served_at=timezone.now(),
-        problem="",
     )
-    _finish_if_done(run)
-
-
-@lru_cache(maxsize=64)
-def _fitted_on(fingerprint: str) -> frozenset[str]:
-    return frozenset(Configuration.objects.get(fingerprint=fingerprint).fitted_on)
-
-
-def _finish_if_done(run: Run) -> None:
-    if not run.cases.filter(done=False).exists():
-        Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.FINISHED, ended_at=timezone.now())

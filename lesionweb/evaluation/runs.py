@@ -12,9 +12,10 @@ from lesionweb.accounts.models import User
 from lesionweb.datasets.access import get_row
 from lesionweb.datasets.filters import CaseFilter, facets_of
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
+from lesionweb.evaluation.job import assess_cases, wrap_up
 from lesionweb.evaluation.models import Configuration, Run, RunCase, RunConfiguration
 from lesionweb.evaluation.models.runs import reference_today
-from lesionweb.jobs.queue import wake_workers
+from lesionweb.jobs.control import start_job
 from segmentation.errors import InputError
 
 
@@ -55,6 +56,7 @@ def repeat_run(run: Run, *, user: User | None = None) -> Run:
 
 
 def cancel_run(run: Run) -> None:
+    """Keep the results that it has. Its job sees this, and goes on to sum them up."""
     Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.CANCELLED, ended_at=timezone.now())
 
 
@@ -70,6 +72,6 @@ def _pin(run: Run, configurations: Sequence[Configuration], cases: QuerySet[Case
         rows = (RunCase(run=run, case_id=pk, reference_id=ref, attributes=held) for pk, ref, held in pinned.iterator())
         for batch in batched(rows, 1000):
             run.case_count += len(RunCase.objects.bulk_create(batch))
-        run.save(update_fields=["case_count"])
-        wake_workers()
+        run.job = start_job(assess_cases, wrap_up, dataset=run.dataset, args={"run": run.pk})
+        run.save(update_fields=["case_count", "job"])
     return run

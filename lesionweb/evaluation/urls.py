@@ -7,7 +7,6 @@ urlpatterns = [
     path("datasets/<int:pk>/runs/", runs.runs, name="runs"),
     path("datasets/<int:pk>/runs/new/", runs.new_run, name="new_run"),
     path("runs/<int:pk>/", runs.run, name="run"),
-    path("runs/<int:pk>/progress/", runs.progress, name="progress"),
     path("runs/<int:pk>/cancel/", runs.cancel, name="cancel"),
     path("runs/<int:pk>/repeat/", runs.repeat, name="repeat"),
     path("predictions/<int:pk>/mask.png", runs.prediction_mask, name="prediction_mask"),

@@ -5,9 +5,8 @@ import os
 import socket
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from functools import cache
 from pathlib import Path
 
@@ -16,11 +15,9 @@ from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
-from lesionweb.jobs.models import Claimable, Worker
+from lesionweb.jobs.models import SILENCE, Claimable, Worker, living_workers
 
 BEAT_SECONDS = 4
-SILENCE = timedelta(seconds=40)
-"""A worker that has not been heard from for this long is taken for dead."""
 
 logger = logging.getLogger(__name__)
 
@@ -37,10 +34,6 @@ def this_worker() -> uuid.UUID:
 def beat() -> None:
     # By the database's clock, because those of several machines need not agree.
     Worker(id=this_worker(), host=socket.gethostname(), pid=os.getpid(), seen_at=Now()).save()
-
-
-def living_workers() -> QuerySet[Worker]:
-    return Worker.objects.filter(seen_at__gte=Now() - SILENCE)
 
 
 def problem_of(error: Exception) -> str:
@@ -62,13 +55,6 @@ def release_dead_workers() -> None:
         dead.delete()
 
 
-def release_this_worker() -> None:
-    """Free all that this process holds."""
-    with transaction.atomic():
-        Worker.objects.filter(pk=this_worker()).delete()
-        beat()
-
-
 def _exists(pid: int) -> bool:
     if os.name != "posix":
         return True
@@ -83,22 +69,25 @@ def _exists(pid: int) -> bool:
 
 
 @contextmanager
-def heartbeat() -> Iterator[None]:
+def heartbeat(upkeep: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Keep this process's claims alive, and release them at the end. Work is done inside this."""
     stop = threading.Event()
+
+    def pulse() -> None:
+        beat()
+        release_dead_workers()
+        upkeep()
 
     def keep_beating() -> None:
         while not stop.wait(BEAT_SECONDS):
             try:
-                beat()
-                release_dead_workers()
+                pulse()
             except DatabaseError as error:
-                logger.warning("No heartbeat: %s", error)
+                logger.warning("No heartbeat: %s", str(error).partition("\n")[0])
                 connection.close()
         connection.close()
 
-    release_dead_workers()
-    beat()
+    pulse()
     if connection.in_atomic_block:  # Nobody else can see these claims, and a beat would wait for this very thread.
         stop.set()
     thread = threading.Thread(target=keep_beating, daemon=True)
@@ -108,7 +97,8 @@ def heartbeat() -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
-        Worker.objects.filter(pk=this_worker()).delete()
+        with suppress(DatabaseError):  # Its silence will say the same.
+            Worker.objects.filter(pk=this_worker()).delete()
 
 
 def claim[Row: Claimable](waiting: QuerySet[Row], count: int = 1) -> list[int]:

@@ -11,13 +11,15 @@ from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.models import Dataset, ImportItem, Part, Reference
 from lesionweb.evaluation.models import Prediction
 from lesionweb.evaluation.runs import cancel_run
-from lesionweb.jobs.claims import claim
-from lesionweb.jobs.queue import wake_workers
-from lesionweb.operations.models import Deletion
+from lesionweb.jobs.claims import release_dead_workers
+from lesionweb.jobs.control import cancel_job, start_job
+from lesionweb.jobs.models import Job, Lane
+from lesionweb.jobs.turns import NotYet, Steps, Turn, step
 from segmentation.errors import InputError
 
 ROWS_AT_ONCE = 100
-TURN_SECONDS = 1.5
+REQUEST_SECONDS = 1.5
+"""The request that asks for a deletion works on it for this long."""
 
 
 def what_goes(dataset: Dataset) -> dict[str, int]:
@@ -35,41 +37,54 @@ def delete_dataset(*, dataset: Dataset, typed_name: str, by: User | None) -> boo
     if typed_name.split() != dataset.name.split():
         raise InputError("That is not the dataset's name, so nothing was deleted.")
     counts = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in what_goes(dataset).items())
+    lock = f"deletion of dataset {dataset.pk}"
     with transaction.atomic():
-        if Deletion.objects.get_or_create(dataset=dataset)[1]:
+        _stop_its_work(dataset)
+        dataset.memberships.all().delete()
+        if not Job.objects.filter(lock=lock, state=Job.State.RUNNING).exists():
             record(by, dataset, "deleted", f"the dataset, with {counts}")
             Dataset.objects.filter(pk=dataset.pk).update(name=f"{Truncator(dataset.name).chars(180)} (being deleted)")
-        dataset.memberships.all().delete()
-        dataset.imports.update(stopped=True, worker=None)
-        for run in dataset.runs.filter(ended_at=None):
-            cancel_run(run)
-    complete = _delete_some(dataset)
-    wake_workers()
-    return complete
-
-
-def work() -> bool:
-    for deletion in Deletion.objects.filter(pk__in=claim(Deletion.objects.all())).select_related("dataset"):
-        try:
-            _delete_some(deletion.dataset)
-        finally:
-            Deletion.objects.filter(pk=deletion.pk).update(worker=None, tries=0)
-        return True
+            start_job(delete_rest, dataset=None, args={"dataset": dataset.pk}, lock=lock)
+    release_dead_workers()
+    deadline = time.monotonic() + REQUEST_SECONDS
+    while time.monotonic() < deadline and not _is_worked_on(dataset):
+        if _delete_batch(dataset):
+            return True
     return False
 
 
-def _delete_some(dataset: Dataset) -> bool:
-    deadline = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < deadline:
-        with transaction.atomic():
-            # The request that began it and a worker may both be here.
-            if not Deletion.objects.select_for_update().filter(dataset=dataset.pk).exists() or _delete_batch(dataset):
-                return True
-    return False
+@step("Deleting", unit="case")
+def delete_rest(turn: Turn, *, dataset: int) -> Steps:
+    if doomed := Dataset.objects.filter(pk=dataset).first():
+        _stop_its_work(doomed)  # An admin can still have started some.
+        if _is_worked_on(doomed):
+            raise NotYet("Waiting for its import or run to stop")
+        left = doomed.cases.count()
+        total = turn.job.total or left
+        turn.report(done=max(total - left, 0), total=total)
+        yield
+        while not _delete_batch(doomed):
+            yield
 
 
+def _stop_its_work(dataset: Dataset) -> None:
+    for job in dataset.jobs.filter(state=Job.State.RUNNING):
+        cancel_job(job)
+    dataset.imports.update(stopped=True, worker=None)
+    for run in dataset.runs.filter(ended_at=None):
+        cancel_run(run)
+
+
+def _is_worked_on(dataset: Dataset) -> bool:
+    """A worker that is in the middle of a turn may have stored files without rows. It removes them as the turn ends."""
+    return Lane.objects.filter(job__dataset=dataset, worker__isnull=False).exists()
+
+
+@transaction.atomic
 def _delete_batch(dataset: Dataset) -> bool:
     """Delete a few of the rows that may be many or, once those are gone, all the rest. Say whether it was that."""
+    if not Dataset.objects.filter(pk=dataset.pk).select_for_update().exists():
+        return True  # The request that began it and a worker may both be here.
     imported = (model.objects.filter(intake__dataset=dataset) for model in (Part, ImportItem))
     for rows in (dataset.cases.all(), *imported):
         if rows.exists():

@@ -7,7 +7,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import Error as DatabaseError
 
-from lesionweb.jobs.claims import living_workers, release_dead_workers
+from lesionweb.jobs.claims import release_dead_workers
+from lesionweb.jobs.models import living_workers
 from lesionweb.operations.outages import is_full_disk
 
 logger = logging.getLogger(__name__)

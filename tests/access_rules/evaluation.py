@@ -2,7 +2,6 @@ RULES = {
     "evaluation:runs": ("GET", "viewer"),
     "evaluation:new_run": ("POST", "editor"),
     "evaluation:run": ("GET", "viewer"),
-    "evaluation:progress": ("GET", "viewer"),
     "evaluation:cancel": ("POST", "editor"),
     "evaluation:repeat": ("POST", "editor"),
     "evaluation:prediction_mask": ("GET", "viewer"),

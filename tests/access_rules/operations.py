@@ -2,6 +2,7 @@ RULES = {
     "operations:members": ("POST", "owner"),
     "operations:activity": ("GET", "owner"),
     "operations:delete_dataset": ("POST", "owner"),
+    "operations:job_progress": ("GET", "viewer"),
     "operations:people": ("POST", "admin"),
     "operations:password_link": ("POST", "admin"),
     "operations:change_person": ("POST", "admin"),

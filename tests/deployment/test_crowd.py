@@ -62,7 +62,7 @@ def test_twenty_users_browse_upload_and_edit_during_a_run_on_sqlite(installation
             for turn in range(ROUNDS):
                 case = cases[number * ROUNDS + turn]
                 pages = [f"datasets/{dataset}/", f"cases/{case}/", f"cases/{case}/thumbnail.jpg", f"cases/{case}/edit/"]
-                for page in (*pages, f"{runs[-1]}/gallery/", f"{runs[-1]}/progress/"):
+                for page in (*pages, f"{runs[-1]}/gallery/", f"datasets/{dataset}/runs/"):
                     person.ask(f"/{page}")
                 person.upload(dataset, f"new-{number}-{turn}.jpg", made_up.photo(case))
                 [(reference,)] = query(site, f"SELECT reference_id FROM datasets_case WHERE id = {case}")

@@ -41,7 +41,6 @@ def test_two_workers_that_share_no_folder_give_one_machines_results(tmp_path, in
         os.killpg(first.pid, signal.SIGKILL)
         assert remote.scores(remote.wait(run)) == expected
         assert second.poll() is None
-        assert query(site, "SELECT last_value > 1 FROM huey_task_id_seq") == [(True,)]
         assert not [path for each in (site, *machines) for path in each.folder.iterdir() if path.stat().st_size > 100]
 
         assert len(list(bucket.objects.filter(Prefix="lesionweb/photos/"))) == CASES

@@ -50,7 +50,7 @@ def test_the_run_form_names_what_is_wrong(dataset, owner_client, form, cause):
 def test_progress_says_when_no_worker_runs_and_reloads_the_page_at_the_end(dataset, owner_client):
     add_case(dataset, "a")
     owner_client.post(f"/datasets/{dataset.pk}/runs/new/", {"method": "otsu"})
-    url = f"/runs/{Run.objects.get().pk}/progress/"
+    url = f"/jobs/{Run.objects.get().job_id}/progress/"
     assert "No worker is running" in owner_client.get(url).text
     do_all_work()
     assert owner_client.get(url).headers["HX-Refresh"] == "true"

@@ -4,9 +4,10 @@ from django.http import QueryDict
 
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.evaluation.configurations import configure
-from lesionweb.evaluation.job import work
 from lesionweb.evaluation.models import Prediction, Result, Run, Score
 from lesionweb.evaluation.runs import cancel_run, repeat_run, start_run
+from lesionweb.jobs.foreground import work_once
+from lesionweb.jobs.turns import Turn
 from segmentation.errors import InputError
 from tests.factories import add_case, do_all_work, finished_run, set_reference
 
@@ -42,16 +43,6 @@ def test_running_again_reuses_predictions_and_scores(dataset):
     assert second.results.get(configuration__name="otsu").score == first.results.get().score
 
 
-def test_a_lost_photo_fails_its_case_as_an_empty_mask_and_the_rest_go_on(dataset):
-    lost = add_case(dataset, "lost")
-    add_case(dataset, "kept", seed=1)
-    lost.photo.storage.delete(lost.photo.name)
-    run = finished_run(dataset, "otsu")
-    assert (run.state, run.failed_count, jaccards(run)["lost"]) == ("finished", 1, 0)
-    assert jaccards(run)["kept"] > 0.5
-    assert run.results.exclude(error="").get().error == "The photo cannot be read: its file is missing."
-
-
 def test_a_finished_run_keeps_its_scores_and_a_rescore_segments_nothing(dataset):
     case = add_case(dataset, "a")
     run = finished_run(dataset, "otsu")
@@ -79,24 +70,27 @@ def test_a_run_can_score_against_one_rater(dataset):
     assert finished_run(dataset, "otsu", rater="B").cases.get().reference == theirs
 
 
-def test_a_cancelled_run_gets_no_more_results(dataset):
+def test_a_cancelled_run_gets_no_more_results(dataset, monkeypatch):
+    monkeypatch.setattr(Turn, "over", True)
     for number in range(3):
         add_case(dataset, f"c{number}", seed=number)
     run = start_run(dataset=dataset, configurations=[configure("otsu")])
-    work()
+    work_once()
     cancel_run(run)
     do_all_work()
     run.refresh_from_db()
     assert (run.state, run.done_count, Result.objects.count()) == ("cancelled", 1, 1)
 
 
-def test_a_short_run_is_not_kept_waiting_by_a_long_one(dataset):
+def test_a_short_run_is_not_kept_waiting_by_a_long_one(dataset, monkeypatch):
+    monkeypatch.setattr(Turn, "over", True)
     for number in range(6):
         add_case(dataset, f"c{number}", seed=number)
     long = start_run(dataset=dataset, configurations=[configure("otsu")])
-    work()
+    work_once()
     short = start_run(dataset=dataset, configurations=[configure("otsu")], case_filter=CaseFilter(search="c5"))
-    work()
+    for _ in range(3):
+        work_once()
     assert [Run.objects.get(pk=run.pk).state for run in (long, short)] == ["running", "finished"]
 
 

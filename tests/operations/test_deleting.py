@@ -6,14 +6,15 @@ from django.core.files.storage import default_storage
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from lesionweb.datasets.deletion import file_fields
 from lesionweb.datasets.files import store
 from lesionweb.datasets.models import Activity, Dataset
 from lesionweb.datasets.services import create_dataset
 from lesionweb.evaluation.configurations import configure
 from lesionweb.evaluation.runs import start_run
+from lesionweb.jobs.control import start_job
 from lesionweb.operations import deleting, sweeping
 from lesionweb.operations.backups.rows import stored_models
+from lesionweb.orphans import file_fields
 from tests import made_up
 from tests.factories import add_case, do_all_work, finished_run
 from tests.importing import import_files, upload_files
@@ -28,7 +29,7 @@ def files(settings, tmp_path):
 
 
 def counts():
-    kept_anyway = {"activity", "configuration", "worker", "sweep"}
+    kept_anyway = {"activity", "configuration", "worker", "job", "dbtaskresult"}
     return {
         model: model._base_manager.count() for model in stored_models() if model._meta.model_name not in kept_anyway
     }
@@ -64,11 +65,36 @@ def test_deleting_says_what_will_go_wants_the_name_and_leaves_only_other_dataset
 def test_a_large_dataset_is_hidden_at_once_and_workers_finish_it(owner_client, owner, dataset, files, monkeypatch):
     fill(dataset)
     with monkeypatch.context() as patch:
-        patch.setattr(deleting, "TURN_SECONDS", 0)
+        patch.setattr(deleting, "REQUEST_SECONDS", 0)
         assert not deleting.delete_dataset(dataset=dataset, typed_name="Synthetic", by=owner)
     assert owner_client.get(dataset.get_absolute_url()).status_code == 404
     do_all_work()
     assert (Dataset.objects.count(), files()) == (0, set())
+
+
+@pytest.mark.parametrize("work", ["import", "run"])
+def test_deleting_in_the_middle_of_a_turn_is_not_called_done_and_leaves_no_file(dataset, files, monkeypatch, work):
+    if work == "import":
+        upload_files(dataset, {f"c{seed}.jpg": made_up.photo(seed) for seed in range(3)})
+    else:
+        add_case(dataset, "a")
+        start_run(dataset=dataset, configurations=[configure("otsu")])
+    said_done, save = [], default_storage.save
+
+    def save_then_delete(*args):
+        name = save(*args)
+        if not said_done:
+            said_done.append(deleting.delete_dataset(dataset=dataset, typed_name="Synthetic", by=None))
+        return name
+
+    monkeypatch.setattr(default_storage, "save", save_then_delete)
+    do_all_work()
+    assert (said_done, Dataset.objects.count(), files()) == ([False], 0, set())
+
+
+def sweep():
+    start_job(sweeping.sweep, dataset=None)
+    do_all_work()
 
 
 def age(names, days):
@@ -93,15 +119,14 @@ def test_the_sweep_removes_only_day_old_orphans_of_this_database(dataset, files,
     age([earlier], days=20)
     store(b"its row is on the way", "masks", ".png")
     before = files()
-    while sweeping.work():
-        pass
+    sweep()
     assert before - files() == {orphan}
 
 
 def test_another_databases_files_are_never_swept(files, old_database, tmp_path):
     (tmp_path / sweeping.OWNER_NOTE).write_text("another")
     age([name := store(b"x", "masks", ".png")], days=2)
-    sweeping.work()
+    sweep()
     assert files() == {name}
 
 

@@ -40,15 +40,15 @@ def test_health_reports_a_database_that_fails(client):
 def test_a_run_says_when_no_worker_is_alive_waits_out_a_full_disk_and_then_finishes(owner_client, dataset, settings):
     add_case(dataset, "a")
     run = start_run(dataset=dataset, configurations=[configure("otsu")])
-    assert "No worker is running" in owner_client.get(f"/runs/{run.pk}/progress/").text
+    assert "No worker is running" in owner_client.get(f"/jobs/{run.job_id}/progress/").text
     settings.RESERVE_BYTES = 2**62
     for _ in range(30):  # More often than a case is ever tried.
         do_all_work()
-    assert "disk is full" in owner_client.get(f"/runs/{run.pk}/progress/").text
+    assert "disk is full" in owner_client.get(f"/jobs/{run.job_id}/progress/").text
     settings.RESERVE_BYTES = 0
     do_all_work()
     run.refresh_from_db()
-    assert (run.state, run.failed_count, run.problem) == ("finished", 0, "")
+    assert (run.state, run.failed_count, run.job.problem) == ("finished", 0, "")
 
 
 def test_a_page_says_that_the_disk_is_full_and_stores_nothing(owner_client, owner, settings):

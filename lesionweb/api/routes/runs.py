@@ -9,7 +9,6 @@ from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.models import Role
 from lesionweb.evaluation import models, runs
 from lesionweb.evaluation.configurations import resolve
-from lesionweb.jobs.claims import hold_up
 from segmentation.errors import InputError
 
 router = Router(tags=["Runs"])
@@ -42,7 +41,11 @@ class Run(Schema):
 
     @staticmethod
     def resolve_problem(run: models.Run) -> str:
-        return hold_up(run.problem) if run.running else ""
+        return run.job.hold_up if run.running and run.job else ""
+
+    @staticmethod
+    def resolve_seconds_left(run: models.Run) -> float | None:
+        return run.job.seconds_left if run.running and run.job else None
 
 
 @router.post("/datasets/{int:pk}/runs", response={202: Run})

@@ -17,7 +17,7 @@ from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.importing.answers import check_answers
 from lesionweb.datasets.importing.parts import check_complete
 from lesionweb.datasets.models import Dataset, Import, ImportItem, Role
-from lesionweb.jobs.queue import wake_workers
+from lesionweb.jobs.control import start_job
 from segmentation.errors import InputError
 from segmentation.io.entries import printable
 
@@ -66,7 +66,7 @@ def start_import(*, intake: Import) -> None:
         if Import.objects.filter(pk=intake.pk, stage=intake.stage).update(**changes) and "title" in changes:
             what = f"the predictions {intake.method}, from " if intake.method else ""
             record(intake.created_by, intake.dataset, "imported", what + changes["title"])
-        wake_workers()
+        _start_job(intake)
     intake.refresh_from_db()
 
 
@@ -85,7 +85,7 @@ def answer_question(
         if current.stage == Stage.DONE:
             Import.objects.filter(pk=intake.pk).update(stage=Stage.PAIRING, started_at=timezone.now())
         record(user, intake.dataset, "answered", f"{intake}: {', '.join(map(str, checked.values()))}")
-        wake_workers()
+        _start_job(intake)
 
 
 def discard_import(*, intake: Import, user: User | None = None) -> None:
@@ -99,6 +99,11 @@ def discard_import(*, intake: Import, user: User | None = None) -> None:
             record(user, intake.dataset, "discarded", f"the rest of {intake}")
         if not intake.items.exists():
             intake.delete()
+        _start_job(intake)
+
+
+def _start_job(intake: Import) -> None:
+    start_job("lesionweb.evaluation.uploads.job.take_in", dataset=intake.dataset, args={"dataset": intake.dataset_id})
 
 
 def _title(intake: Import) -> str:

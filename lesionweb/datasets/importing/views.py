@@ -19,7 +19,7 @@ from lesionweb.datasets.importing.steps import content_of
 from lesionweb.datasets.importing.summary import REPORT_HEADER, Summary, open_questions
 from lesionweb.datasets.models import Import, ImportItem, Role
 from lesionweb.datasets.responses import cached_privately, download
-from lesionweb.jobs.claims import living_workers
+from lesionweb.jobs.models import living_workers
 from segmentation.errors import InputError
 from segmentation.io.masks import preview_mask
 from segmentation.io.pictures import encode_jpeg

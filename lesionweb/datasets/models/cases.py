@@ -3,6 +3,7 @@ import uuid
 from django.conf import settings
 from django.db import models
 
+from lesionweb.datasets.files import read_stored
 from lesionweb.datasets.models.datasets import Dataset
 from lesionweb.datasets.models.masks import StoredMask, WriteOnce
 
@@ -31,6 +32,9 @@ class Case(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def read_photo(self) -> bytes:
+        return read_stored(self.photo, self.sha256)
 
     @property
     def blind_name(self) -> str:

@@ -1,10 +1,11 @@
 """What references and predictions have in common."""
 
+from io import BytesIO
 from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
 
-from lesionweb.datasets.files import store
+from lesionweb.datasets.files import is_sound, mend, read_stored, store
 
 if TYPE_CHECKING:
     from segmentation.arrays import Mask
@@ -51,8 +52,21 @@ class StoredMask(models.Model):
             **fields,
         )
 
+    def read_bytes(self) -> bytes:
+        return read_stored(self.mask)
+
     def read(self) -> Mask:
         from segmentation.io.masks import read_mask
 
-        with self.mask.storage.open(self.mask.name) as file:
-            return read_mask(file)
+        return read_mask(BytesIO(self.read_bytes()))
+
+    def mend(self, mask: Mask) -> bool:
+        """Write a missing or damaged file again, if `mask` is what it held. Say whether it was."""
+        from segmentation.io.masks import encode_mask
+        from segmentation.outlines import trace
+
+        content = encode_mask(mask)
+        alike = (mask.shape, mask.sum(), trace(mask)) == ((self.height, self.width), self.area, self.outline)
+        if same := bool(alike and is_sound(str(self.mask), content)):
+            mend(self.mask, content)
+        return same

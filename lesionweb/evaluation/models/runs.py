@@ -5,12 +5,11 @@ from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery
 from django.http import QueryDict
 from django.urls import reverse
-from django.utils import timezone
 
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset, Reference
 from lesionweb.evaluation.models.predictions import Configuration, Prediction, Score
-from lesionweb.jobs.models import Claimable
+from lesionweb.jobs.models import Claimable, Job
 
 
 def reference_today(rater: str, case: str = "") -> F | Subquery:
@@ -38,13 +37,12 @@ class Run(models.Model):
     rater = models.CharField(max_length=200, blank=True, help_text="Whose references; empty for those in force.")
     facets = models.JSONField(default=list, blank=True, help_text="Its cases' attributes and values, for menus.")
     state = models.CharField(max_length=10, choices=State, default=State.RUNNING, db_index=True)
-    problem = models.TextField(blank=True, help_text="Why it is held up, such as a full disk.")
+    job = models.ForeignKey(Job, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     case_count = models.PositiveIntegerField(default=0)
     done_count = models.PositiveIntegerField(default=0)
     failed_count = models.PositiveIntegerField(default=0, help_text="Results that are failures.")
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True, blank=True)
-    served_at = models.DateTimeField(null=True, blank=True, help_text="When a worker last gave it a turn.")
     ended_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
@@ -81,12 +79,6 @@ class Run(models.Model):
     def cache_key(self) -> str:
         """Changes whenever the results do."""
         return f"run-{self.pk}-{self.created_at.timestamp()}-{self.done_count}-{self.deleted_count}"
-
-    @property
-    def seconds_left(self) -> float | None:
-        if not (self.running and self.started_at and self.done_count):
-            return None
-        return (timezone.now() - self.started_at).total_seconds() * (self.case_count / self.done_count - 1)
 
     @property
     def seconds_taken(self) -> float | None:

@@ -6,6 +6,7 @@ from itertools import batched
 from django.db.models import QuerySet
 
 from lesionweb.datasets.deletion import delete_with_files
+from lesionweb.datasets.importing import job as cases_job
 from lesionweb.datasets.importing.finding import CaseFinder
 from lesionweb.datasets.importing.job import Watcher, finish, take_turn, working_imports
 from lesionweb.datasets.importing.masks import aligned_mask
@@ -14,6 +15,7 @@ from lesionweb.datasets.importing.steps import BATCH_SIZE, State, Steps, save_ou
 from lesionweb.datasets.models import Case, Import, ImportItem
 from lesionweb.evaluation.configurations import check_name, fingerprint
 from lesionweb.evaluation.models import Configuration, Prediction
+from lesionweb.jobs.turns import NotYet, Turn, step
 from segmentation.errors import InputError
 from segmentation.io.names import parse_name
 from segmentation.io.questions import DEFAULT_THRESHOLD
@@ -21,6 +23,16 @@ from segmentation.io.sets import find_replicates
 
 type Plan = dict[int, tuple[int, str] | InputError]
 """For each item, its case and replicate, or why it has none."""
+
+
+@step("Importing")
+def take_in(turn: Turn, *, dataset: int) -> Steps:
+    yield
+    while imports := list(working_imports().filter(dataset=dataset).order_by("pk")):
+        if not any((work if each.method else cases_job.work)(each.pk) for each in imports):
+            raise NotYet("Waiting for its turn")
+        yield
+    remove_abandoned()
 
 
 def work(only: int | None = None, watcher: Watcher | None = None) -> bool:

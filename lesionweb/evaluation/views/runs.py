@@ -2,7 +2,6 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset, get_row
@@ -13,14 +12,13 @@ from lesionweb.evaluation.configurations import resolve, saved_configurations
 from lesionweb.evaluation.models import Prediction
 from lesionweb.evaluation.parameters import parameter_fields, submitted_changes
 from lesionweb.evaluation.runs import cancel_run, get_run, repeat_run, start_run
-from lesionweb.jobs.claims import living_workers
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
 
 
 def runs(request: UserRequest, pk: int) -> HttpResponse:
     dataset = get_dataset(request.user, pk)
-    rows = dataset.runs.select_related("created_by").defer("facets").order_by("-pk")
+    rows = dataset.runs.select_related("created_by", "job").defer("facets").order_by("-pk")
     page = Paginator(rows, 50).get_page(request.GET.get("page"))
     return render(request, "evaluation/runs.html", {"dataset": dataset, "page": page})
 
@@ -69,13 +67,6 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
 
 def run(request: UserRequest, pk: int) -> HttpResponse:
     return redirect("review:gallery", get_run(request.user, pk).pk)
-
-
-def progress(request: UserRequest, pk: int) -> HttpResponse:
-    shown = get_run(request.user, pk)
-    if not shown.running:
-        return HttpResponseClientRefresh()
-    return render(request, "evaluation/progress.html", {"run": shown, "no_workers": not living_workers().exists()})
 
 
 @require_POST

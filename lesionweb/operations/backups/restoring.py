@@ -15,12 +15,10 @@ from tqdm.utils import CallbackIOWrapper
 
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.models import Case, Dataset
-from lesionweb.jobs.models import Worker
 from lesionweb.operations.backups import archive
 from lesionweb.operations.backups.names import Names
 from lesionweb.operations.backups.rows import clear, copy_rows, sqlite_file, stored_files, stored_models
 from lesionweb.operations.backups.saving import Contents
-from lesionweb.operations.models import Sweep
 from lesionweb.operations.sweeping import OWNER_NOTE, storage_is_ours
 from lesionweb.schema import migrate_if_needed
 from segmentation.errors import InputError
@@ -44,8 +42,8 @@ def restore(path: Path) -> Contents:
 def _restore(file: IO[bytes], scratch: Path) -> Contents:
     manifest = archive.verify(file, scratch / archive.ROWS)
     with sqlite_file(scratch / archive.ROWS) as alias, closing(Names(scratch / "wanted")) as wanted:
-        migrate_if_needed(alias)
         migrate_if_needed()
+        migrate_if_needed(alias)
         if not storage_is_ours():
             raise InputError(
                 "The file storage holds another database's files. Restore into an empty folder or prefix or, if that "
@@ -81,7 +79,7 @@ def _put_file(name: str, size: int, content: IO[bytes]) -> None:
 
 
 def _is_peoples_work(model: type[Model]) -> bool:
-    return model.__module__.startswith("lesionweb.") and model not in {Sweep, Worker}
+    return model.__module__.startswith("lesionweb.") and model._meta.app_label != "jobs"
 
 
 def _require_empty() -> None:

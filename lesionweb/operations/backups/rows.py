@@ -12,7 +12,7 @@ from django.db import connections
 from django.db.models import F, JSONField, Model, TextField
 from django.db.models.functions import Cast
 
-from lesionweb.datasets.deletion import files_of
+from lesionweb.orphans import files_of
 
 BATCH = 500
 

@@ -10,6 +10,7 @@ from django.contrib.sessions.models import Session
 from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, connection, transaction
 from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
 from tqdm import tqdm
 
 from lesionweb.datasets.models import Case, Dataset
@@ -110,3 +111,4 @@ def _snapshot(path: Path) -> None:
                 copy_rows(DEFAULT_DB_ALIAS, alias)
         Session.objects.using(alias).delete()  # Each would let the archive's holder log in.
         Worker.objects.using(alias).delete()  # Frees their work for the restored site's own.
+        DBTaskResult.objects.using(alias).delete()  # They will enqueue that afresh.

@@ -8,8 +8,8 @@ from lesionweb import commands
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.services import find_dataset
 from lesionweb.evaluation.configurations import resolve
-from lesionweb.evaluation.foreground import run_to_end
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.runs import cancel_run, start_run
+from lesionweb.jobs.foreground import see_through
 from lesionweb.jobs.workers import default_workers
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD, method_keys
@@ -40,7 +40,15 @@ class Command(commands.Command):
             case_filter=CaseFilter(tuple(options["where"])),
             rater=options["rater"],
         )
-        run_to_end(run, workers=options["workers"])
+        assert run.job
+        try:
+            see_through(run.job, workers=min(options["workers"], run.case_count))
+        except KeyboardInterrupt:
+            cancel_run(run)
+            raise
+        run.refresh_from_db()
+        if run.state != run.State.FINISHED:
+            raise InputError("Someone cancelled the run. What it had stored is kept.")
         call_command("report", f"#{dataset.pk}", run=run.pk, stdout=self.stdout)
         if csv:
             call_command("report", f"#{dataset.pk}", run=run.pk, out=csv, format="csv", stdout=self.stdout)

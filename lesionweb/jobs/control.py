@@ -1,0 +1,68 @@
+"""Start, cancel and resume jobs, and keep a task in the engine's queue for each lane that has none."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model
+from django.db.models.functions import Now
+from django.tasks import DEFAULT_TASK_QUEUE_NAME, Task, TaskResultStatus
+from django.utils import timezone
+from django.utils.module_loading import import_string
+from django_tasks_db.models import DBTaskResult
+
+from lesionweb.jobs.models import Job, Lane
+
+
+def start_job(
+    *steps: Task[[int], bool] | str,
+    dataset: Model | None,
+    args: Mapping[str, Any] | None = None,
+    lock: str = "",
+    host: str = "",
+) -> Job:
+    """Hand steps to the workers. The queue is in the database, so this is part of the caller's transaction."""
+    paths = [each if isinstance(each, str) else each.module_path for each in steps]
+    with transaction.atomic():
+        job = Job.objects.create(dataset_id=dataset and dataset.pk, steps=paths, args=args or {}, lock=lock, host=host)
+        enqueue([job.lanes.create()])
+    return job
+
+
+def cancel_job(job: Job) -> None:
+    """Stop a job. A worker that is in the middle of a turn stores nothing more."""
+    with transaction.atomic():
+        unfinished = Job.objects.filter(pk=job.pk, state__in=[Job.State.RUNNING, Job.State.FAILED])
+        if unfinished.update(state=Job.State.CANCELLED, problem="", waiting_for="", ended_at=timezone.now()):
+            job.lanes.filter(worker=None).delete()
+
+
+def resume_job(job: Job) -> None:
+    """Carry on a job that was cancelled or failed, at the step where it stopped."""
+    with transaction.atomic():
+        unfinished = Job.objects.filter(pk=job.pk).exclude(state=Job.State.FINISHED)
+        if unfinished.update(state=Job.State.RUNNING, problem="", ended_at=None) and not job.lanes.exists():
+            job.refresh_from_db()
+            enqueue([job.lanes.create()])
+
+
+def queue_of(host: str) -> str:
+    """Name the queue of the jobs that only `host` can do, in the 32 characters that the engine allows."""
+    return hashlib.blake2s(host.encode(), digest_size=16).hexdigest() if host else DEFAULT_TASK_QUEUE_NAME
+
+
+def enqueue(lanes: Iterable[Lane]) -> None:
+    """Put the lanes' next turns at the end of the queue."""
+    for lane in lanes:
+        with transaction.atomic():
+            task_id = import_string(lane.job.steps[0]).using(queue_name=queue_of(lane.job.host)).enqueue(lane.pk).id
+            # By the database's clock, because those of several machines need not agree.
+            DBTaskResult.objects.filter(pk=task_id).update(enqueued_at=Now())
+            Lane.objects.filter(pk=lane.pk).update(task_id=task_id)
+
+
+def requeue() -> None:
+    """Enqueue the lanes that are held up, whose worker died, or that a restore or a migration brought."""
+    waiting = DBTaskResult.objects.filter(status=TaskResultStatus.READY).values("pk")
+    enqueue(Lane.objects.filter(worker=None).exclude(task_id__in=waiting).select_related("job").order_by("pk"))
