@@ -1,5 +1,6 @@
 """The working image, and small operations on planes of its size."""
 
+import math
 from functools import lru_cache
 from typing import cast
 
@@ -65,6 +66,27 @@ def distance_to(region: Mask) -> Plane:
     """Return each pixel's distance to `region` in pixels; if that is empty, a distance longer than the image."""
     distance = cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
     return cast(Plane, np.minimum(distance, sum(region.shape)))
+
+
+def depth_in(plane: Plane) -> Plane:
+    """Return the signed distance to where `plane` passes 0, positive inside, and exact to a part of a pixel there."""
+    inside = plane > 0
+    depth = distance_to(~inside) - distance_to(inside) + (np.float32(0.5) - inside)
+    rim = np.abs(depth) < 1
+    slope = np.hypot(*(each[rim] for each in slopes(plane)))
+    exact = np.clip(np.abs(plane[rim]) / np.maximum(slope, 1e-6), 0.01, 1)
+    depth[rim] = np.copysign(exact, depth[rim])
+    return cast(Plane, depth)
+
+
+def radius_of(mask: Mask) -> float:
+    """Return the radius of a disc of the mask's area."""
+    return max(1.0, math.sqrt(np.count_nonzero(mask) / math.pi))
+
+
+def slopes(plane: Plane) -> list[Plane]:
+    """Return the change from cell to cell, down and across."""
+    return [cast(Plane, cv2.Sobel(plane, cv2.CV_32F, dx, 1 - dx, ksize=1, scale=0.5)) for dx in (0, 1)]
 
 
 def disc(radius: int) -> NDArray[np.uint8]:

@@ -1,0 +1,1 @@
+"""Correct an outline by clicks. See docs/clicks.md."""
