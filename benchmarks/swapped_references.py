@@ -6,10 +6,10 @@ import numpy as np
 
 import segmentation
 from benchmarks.cases import REAL_DATA, Case, isic_cases
-from lesionweb.review.suspicion import agreement, suspicion
 from segmentation.arrays import Mask, resize_mask
 from segmentation.io.masks import read_mask
 from segmentation.outlines import trace
+from segmentation.results.doubt import agreement, suspicion
 
 SWAPPED, FIRST, TARGET, DRAWS = 30, 60, 24, 200
 SHAPE = (192, 256)

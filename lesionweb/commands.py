@@ -1,11 +1,14 @@
 """What the product's commands have in common."""
 
 from argparse import ArgumentTypeError
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand, CommandError
 
 from segmentation.errors import InputError
+
+if TYPE_CHECKING:
+    from segmentation.results.attributes import Condition
 
 
 class Command(BaseCommand):
@@ -37,6 +40,17 @@ def assignment(text: str) -> tuple[str, str]:
     if not equals or not name.strip():
         raise ArgumentTypeError(f"{text!r} is not of the form NAME=VALUE")
     return name.strip(), value.strip()
+
+
+def condition(text: str) -> Condition:
+    """Read a `--where` argument, such as `split=test` or `ita<41`."""
+    from segmentation.results.attributes import Condition
+
+    try:
+        parsed = Condition.parse(text)
+    except InputError as error:
+        raise ArgumentTypeError(str(error)) from None
+    return parsed._replace(value=parsed.value.strip())
 
 
 def positive(text: str) -> int:

@@ -202,7 +202,10 @@ LOGGING = {
 
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # Any queue: each machine has one.
 
-CHORES = {"lesionweb.operations.sweeping.sweep": timedelta(days=1)}
+CHORES = {
+    "lesionweb.operations.sweeping.sweep": timedelta(days=1),
+    "lesionweb.evaluation.job.store_missing_results": timedelta(days=1),
+}
 """Steps that workers start by themselves, and how often."""
 
 METHOD_SECONDS = float(os.environ.get("LESIONWEB_METHOD_SECONDS", "120"))

@@ -20,7 +20,9 @@ class Strict(Schema):
 
 
 class Cases(Schema):
-    where: list[Text] = Field([], description="Each `attribute=value`. Values of one attribute are alternatives.")
+    where: list[Text] = Field(
+        [], description="Each as `split=test` or `ita<41`. Values of one attribute are alternatives."
+    )
     q: Text = Field("", description="Part of a case's name or notes.")
     tag: Text = ""
 

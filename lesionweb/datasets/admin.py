@@ -10,9 +10,8 @@ from django.utils.html import format_html
 
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.filters import attribute_key
 from lesionweb.datasets.members import set_roles
-from lesionweb.datasets.models import Case, Dataset, Membership, Role
+from lesionweb.datasets.models import Case, Dataset, FacetCounts, Membership, Role
 from lesionweb.datasets.services import checked_name
 
 
@@ -79,6 +78,8 @@ class CaseForm(forms.ModelForm):  # type: ignore[type-arg]
         return name
 
     def clean_attributes(self) -> dict[str, str]:
+        from segmentation.results.attributes import attribute_key
+
         attributes = self.cleaned_data["attributes"] or {}
         if not isinstance(attributes, dict) or not all(isinstance(v, str | int | float) for v in attributes.values()):
             raise forms.ValidationError('Give texts by name, such as {"split": "test"}.')
@@ -97,6 +98,10 @@ class CaseAdmin(DeletingAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False  # Cases come from imports.
+
+    def save_model(self, request: HttpRequest, obj: Case, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        FacetCounts.objects.filter(dataset=obj.dataset_id).delete()
 
     def picture(self, case: Case) -> str:
         return format_html('<img src="{}" alt="" width="256">', reverse("datasets:thumbnail", args=[case.pk]))

@@ -1,105 +1,71 @@
-"""Choose cases by attribute, name or tag: one filter for pages, commands and the API."""
+"""The one selection of cases, as the site reads it from a URL and applies it to rows."""
 
+import json
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Self
-from urllib.parse import urlencode
 
+from django.db import connection
 from django.db.models import Model, Q, QuerySet, TextField, Value
+from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast, Coalesce, Lower
+from django.db.models.functions import Cast, Coalesce
 from django.http import QueryDict
 
+from lesionweb.datasets.facets import facets_of
 from lesionweb.datasets.models import Case, Dataset, Tag
 from segmentation.errors import InputError
+from segmentation.results.attributes import Condition, attribute_key
+from segmentation.results.selection import Selection
 
-MOST_CHOICES = 30
-"""An attribute with more values than this, such as a patient's number, gets no menu."""
-
-type Facets = dict[str, list[tuple[str, int]]]
-
-
-def attribute_key(name: str) -> str:
-    """Return the form in which an attribute's name is stored: `Lesion ID` is `lesion_id`."""
-    key = re.sub(r"[\W_]+", "_", name.casefold()).strip("_")
-    return f"_{key}" if re.fullmatch(r"[\d_]*", key) else key  # In a JSON path, a number would be a list's index.
+__all__ = ["CaseFilter", "attribute_key", "facets_of", "one_of", "tags_in"]
 
 
 @dataclass(frozen=True)
-class CaseFilter:
-    """Values of one attribute are alternatives; everything else must hold together. Letter case is ignored."""
-
-    where: tuple[tuple[str, str], ...] = ()
-    search: str = ""
-    tag: str = ""
-
+class CaseFilter(Selection):
     @classmethod
     def from_query(cls, query: QueryDict) -> Self:
-        """Read `where=diagnosis=melanoma`, `q=` and `tag=`."""
-        conditions, search, tag = query.getlist("where"), query.get("q", ""), query.get("tag", "")
-        if any("\0" in text for text in (*conditions, search, tag)):
-            raise InputError("A filter cannot hold a null character.")
-        if bad := [text for text in conditions if text and "=" not in text]:
-            raise InputError(f"The filter {bad[0]!r} is not of the form attribute=value.")
-        return cls(tuple(text.partition("=")[::2] for text in conditions if text), search.strip(), tag.strip())
+        """Read `where=diagnosis=melanoma`, `where=ita<41`, `q=` and `tag=`."""
+        conditions = [Condition.parse(text) for text in query.getlist("where") if text]
+        return cls(conditions, query.get("q", "").strip(), query.get("tag", "").strip())
 
-    def __bool__(self) -> bool:
-        return bool(self.where or self.search or self.tag)
-
-    def __str__(self) -> str:
-        parts = [f"{key} = {' or '.join(values) or 'none'}" for key, values in self._alternatives().items()]
-        parts += [f"name or notes contain {self.search}"] * bool(self.search) + [f"tagged {self.tag}"] * bool(self.tag)
-        return ", ".join(parts) or "all cases"
-
-    @property
-    def conditions(self) -> list[str]:
-        return [f"{attribute_key(key)}={value}" for key, value in self.where]
-
-    @property
-    def query(self) -> str:
-        """The filter as a URL's query, without the question mark."""
-        pairs = [*(("where", text) for text in self.conditions), ("q", self.search), ("tag", self.tag)]
-        return urlencode([pair for pair in pairs if pair[1]])
+    @classmethod
+    def of_gallery(cls, query: QueryDict) -> Self:
+        """Read also what chooses and orders cases by their scores."""
+        if (order := query.get("order") or "worst") not in ("worst", "best"):
+            raise InputError(f"The gallery has no order={order}. Choose from: worst, best.")
+        pick, show, sort, by = (query.get(name, "") for name in ("pick", "show", "sort", "by"))
+        return replace(cls.from_query(query), pick=pick, show=show, sort=sort, sort_by=by, best_first=order == "best")
 
     def apply[Row: Model](self, rows: QuerySet[Row, Any], via: str = "") -> QuerySet[Row, Any]:
         """Filter cases, a run's cases (by the attributes that they had then), or rows that lead `via` to those."""
         holder = f"{via}__" if via else ""
         case = "" if rows.model is Case else f"{holder}case__"
-        for number, (key, values) in enumerate(self._alternatives().items()):
-            text = Coalesce(
+        for number, key in enumerate(self.by_attribute):
+            held = Coalesce(
                 Cast(KeyTextTransform(key, f"{holder}attributes"), TextField()), Value(""), output_field=TextField()
             )
+            # Values are judged here, as they are for a table of scores: databases differ on numbers and letter case.
+            values = list(rows.prefetch_related(None).order_by().values_list(held, flat=True).distinct())
+            passing = [value for value, passes in zip(values, self.admits(key, values), strict=True) if passes]
             alias = f"attribute_{number}"
-            rows = rows.alias(**{alias: Lower(text)}).filter(**{f"{alias}__in": [Lower(Value(v)) for v in values]})
+            rows = rows.alias(**{alias: held}).filter(**{f"{alias}__in": one_of(passing, "text")})
+        # SQLite's LIKE knows the letter case of ASCII alone.
         if self.search:
-            rows = rows.filter(
-                Q(**{f"{case}name__icontains": self.search}) | Q(**{f"{case}notes__icontains": self.search})
-            )
+            lookup, text = ("icontains", self.search) if self.search.isascii() else ("iregex", re.escape(self.search))
+            rows = rows.filter(Q(**{f"{case}name__{lookup}": text}) | Q(**{f"{case}notes__{lookup}": text}))
         if self.tag:
-            rows = rows.filter(**{f"{case}pk__in": Tag.objects.filter(text__iexact=self.tag).values("case")})
+            tags = Tag.objects.filter(text__iregex=f"^{re.escape(self.tag)}$")
+            rows = rows.filter(**{f"{case}pk__in": tags.values("case")})
         return rows
 
-    def _alternatives(self) -> dict[str, list[str]]:
-        grouped = defaultdict(list)
-        for key, value in self.where:
-            grouped[attribute_key(key)].append(value)
-        return grouped
 
-
-def count_facets(attributes: Iterable[Mapping[str, str]]) -> Facets:
-    """Count each attribute's values, for menus. `split` and `diagnosis` come first."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for each in attributes:
-        for key, value in each.items():
-            counts[key][value] += 1
-    keys = sorted(counts, key=lambda key: (key != "split", key != "diagnosis", key))
-    return {key: sorted(counts[key].items()) for key in keys if len(counts[key]) <= MOST_CHOICES}
-
-
-def facets_of(cases: QuerySet[Any]) -> Facets:
-    return count_facets(cases.values_list("attributes", flat=True).iterator())
+def one_of(values: Iterable[int | str], sql_type: str = "bigint") -> RawSQL:
+    """Any number of values for an `__in` lookup, as one parameter. SQLite takes only so many."""
+    if connection.vendor == "sqlite":
+        return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(values))])
+    return RawSQL(f"SELECT unnest(%s::{sql_type}[])", [list(values)])
 
 
 def tags_in(dataset: Dataset) -> list[str]:

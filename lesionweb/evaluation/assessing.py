@@ -12,6 +12,7 @@ from lesionweb.datasets.cases import case_photo
 from lesionweb.datasets.files import Damaged
 from lesionweb.evaluation.guarded import MethodFailed, run_apart, run_watched
 from lesionweb.evaluation.models import Configuration, Prediction, RunCase
+from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
@@ -74,7 +75,7 @@ class CaseWork:
     def _predict(self, configuration: Configuration) -> tuple[Prediction, Mask]:
         key, tries = configuration.method, self.run_case.tries
         if configuration.uploaded:
-            raise MethodFailed("No prediction was uploaded for this case.")
+            raise MethodFailed(NOT_UPLOADED)
         if key not in method_keys() or get_method(key).version != configuration.version:
             raise MethodFailed("This version of the method is no longer installed. Start a new run.")
         if tries > MAX_TRIES:

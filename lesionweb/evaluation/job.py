@@ -6,6 +6,8 @@ from django.utils import timezone
 from lesionweb.evaluation.assessing import Assessment, CaseWork
 from lesionweb.evaluation.fitting import was_fitted_on
 from lesionweb.evaluation.models import Configuration, Prediction, Result, Run, RunCase, Score
+from lesionweb.evaluation.models.runs import NOT_UPLOADED
+from lesionweb.evaluation.scores import store_results
 from lesionweb.jobs.claims import still_held
 from lesionweb.jobs.turns import Steps, Turn, step
 from segmentation.metrics.table import METRICS_VERSION
@@ -46,8 +48,17 @@ def assess_cases(turn: Turn, *, run: int) -> Steps:
 @step("Summing up")
 def wrap_up(turn: Turn, *, run: int) -> None:
     """Follows the last result of a run, whether that is complete or was cancelled."""
+    store_results(run)
     with turn.saving():
         Run.objects.filter(pk=run, state=Run.State.RUNNING).update(state=Run.State.FINISHED, ended_at=timezone.now())
+
+
+@step("Summing up earlier runs")
+def store_missing_results(turn: Turn) -> Steps:
+    """Store the tables of runs that an older release made, or that have lost a case."""
+    for run in list(Run.objects.exclude(state=Run.State.RUNNING).order_by("-pk").values_list("pk", flat=True)):
+        if store_results(run):
+            yield
 
 
 def _with_what_is_stored(run: Run, ids: list[int]) -> list[CaseWork]:
@@ -107,5 +118,6 @@ def _store(run: Run, assessments: list[Assessment], fitted_on: FittedOn) -> None
     RunCase.objects.filter(pk__in=ids).update(done=True, worker=None)
     Run.objects.filter(pk=run.pk).update(
         done_count=F("done_count") + len(ids),
-        failed_count=F("failed_count") + sum(bool(each.error) for each in kept),
+        failed_count=F("failed_count") + sum(each.error not in ("", NOT_UPLOADED) for each in kept),
+        missing_count=F("missing_count") + sum(each.error == NOT_UPLOADED for each in kept),
     )

@@ -10,7 +10,8 @@ from django.utils.text import Truncator
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import get_row
-from lesionweb.datasets.filters import CaseFilter, facets_of
+from lesionweb.datasets.facets import facets_of
+from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
 from lesionweb.evaluation.job import assess_cases, wrap_up
 from lesionweb.evaluation.models import Configuration, Run, RunCase, RunConfiguration

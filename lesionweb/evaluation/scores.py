@@ -1,173 +1,149 @@
-"""A run's scores as arrays, loaded once for every table, chart and test that is made from them."""
+"""A run's table of scores: stored when the run ends, and read a column at a time."""
 
-from collections import Counter
+import hashlib
+import io
+import logging
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
+from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
-from django.db.models import TextField
-from django.db.models.functions import Cast
-from numpy.typing import NDArray
-from pydantic_core import from_json
+from django.core.cache import cache
+from django.db import DatabaseError, transaction
+from pydantic import TypeAdapter
+from pydantic_core import from_json, to_json
 
-from lesionweb.evaluation.models import Configuration, Run
+from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.models import Tag
+from lesionweb.evaluation.models import Run, ScoreColumn
+from lesionweb.evaluation.tabulating import Tabulation, contenders_of
 from segmentation.errors import InputError
-from segmentation.metrics.overlap import Counts
-from segmentation.metrics.table import METRICS
-from segmentation.statistics.summaries import Values, in_summary_unit
+from segmentation.results.attributes import Flags, Indices
+from segmentation.results.scores import MEASURED, Scores
+from segmentation.results.study import Options, Study
 
-type Flags = NDArray[np.bool_]
-type Indices = NDArray[np.intp]
+LAYOUT = 1
+"""Raise it when a column or a statistic changes its meaning. Stored tables are then made again."""
 
-FIXED_COUNTS = tuple(f"{name}_fixed" for name in Counts._fields)
-_STORED = (*METRICS, *Counts._fields, *FIXED_COUNTS, "diagonal", "rescaled")
+QUICK_CASES = 200
+"""Up to this many cases, statistics take a page no time worth saving, so none are stored."""
 
-
-@dataclass(frozen=True)
-class Contender:
-    """What a table gives one row: a configuration, or all the replicates of one upload."""
-
-    label: str
-    position: int
-    configurations: tuple[Configuration, ...]
-    rows: tuple[int, ...]
-
-    @property
-    def pk(self) -> int:
-        return self.configurations[0].pk
-
-    def cells(self, cases: Indices) -> tuple[Indices, Indices]:
-        """Index its replicates × `cases` in the arrays of `RunScores`."""
-        return np.array(self.rows)[:, None], cases
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class RunScores:
-    """The finished cases of a run. Arrays are configurations × cases, or have one entry for each case."""
+class RunScores(Scores):
+    """Names, notes and tags can change after a run, so they are read from the cases."""
 
-    key: str
-    contenders: tuple[Contender, ...]
-    run_case_ids: Indices
-    case_ids: Indices
-    attributes: list[dict[str, str]]
-    derived_from: list[str]
-    columns: dict[str, Values]
-    """What `measure` returned, with `seconds` and `confidence`."""
-    errors: dict[tuple[int, int], str]
-    failed: Flags
-    empty: Flags
-    fitted: Flags
-    _coded: dict[str, tuple[list[str], Indices]] = field(default_factory=dict)
+    run: Run = field(kw_only=True)
+    keeps_statistics: bool = False
 
-    def contender(self, pk: str) -> Contender:
-        for contender in self.contenders:
-            if str(contender.pk) == pk:
-                return contender
-        raise InputError(f"This run has no method number {pk!r}.")
+    @property
+    def case_ids(self) -> Indices:
+        return cast(Indices, self.stored["case_ids"])
 
-    def by_replicate(self, contender: Contender, metric: str, cases: Indices) -> Values:
-        """Return replicates × cases of a metric, in the unit of summaries."""
-        cells = contender.cells(cases)
-        return in_summary_unit({key: self.columns[key][cells] for key in (metric, "diagonal")}, metric)
+    @property
+    def run_case_ids(self) -> Indices:
+        return cast(Indices, self.stored["run_case_ids"])
 
-    def values(self, contender: Contender, metric: str, cases: Indices) -> Values:
-        """Return a metric for each case, averaged over replicates."""
-        return np.asarray(self.by_replicate(contender, metric, cases).mean(axis=0))
+    def queue(self, part: str) -> Indices:
+        """Return the ids of the cases whose `outlines` or `references` are to be reviewed, the most doubtful first."""
+        return cast(Indices, self.stored[f"queue:{part}"])
 
     @cached_property
-    def scored(self) -> Flags:
-        """Which cases have a reference that could be read."""
-        return np.asarray(~np.isnan(self.columns["jaccard"]).any(axis=0))
+    def names(self) -> list[str]:
+        names = dict(self.run.cases.values_list("pk", "case__name"))
+        return [names.get(pk, "") for pk in self.run_case_ids.tolist()]
 
     @cached_property
-    def derived(self) -> Flags:
-        """Which references began as a method's output."""
-        return np.array([bool(method) for method in self.derived_from], dtype=bool)
+    def tags(self) -> dict[str, Flags]:
+        cases: dict[str, list[int]] = {}
+        for text, case in Tag.objects.filter(case__dataset=self.run.dataset_id).values_list("text", "case"):
+            cases.setdefault(text.lower(), []).append(case)
+        return {text: np.isin(self.case_ids, cases[text]) for text in sorted(cases)}
 
-    def was_fitted(self, contender: Contender, cases: Indices) -> bool:
-        return bool(self.fitted[contender.cells(cases)].any())
+    def mentioning(self, text: str) -> Flags:
+        found = CaseFilter(search=text).apply(self.run.dataset.cases.all())
+        return np.isin(self.case_ids, list(found.values_list("pk", flat=True)))
 
-    @cached_property
-    def lesion_sizes(self) -> Values:
-        """Each reference's area, as a percentage of its image."""
-        tp, fp, fn, tn = (self.columns[name][0] for name in Counts._fields)
-        return np.asarray(100 * (tp + fn) / (tp + fp + fn + tn))
+    def remember[T](self, kind: type[T], compute: Callable[[], T], *identity: object) -> T:
+        """What the default view needs is stored with the table. Other views are kept for a while by Django's cache."""
+        name = f"statistic:{hashlib.sha256(repr(identity).encode()).hexdigest()}"
+        if self.keeps_statistics:
+            cast(Tabulation, self.stored)[name] = TypeAdapter(kind).dump_python(found := compute(), mode="json")
+            return found
 
-    @cached_property
-    def attribute_names(self) -> list[str]:
-        return sorted(set().union(*self.attributes))
+        def find() -> T:
+            if isinstance(self.stored, _StoredColumns):
+                with suppress(KeyError):
+                    return TypeAdapter(kind).validate_python(self.stored[name])
+            return compute()
 
-    def attribute(self, name: str) -> tuple[list[str], Indices]:
-        """Return an attribute's values, sorted, and each case's place among them. Letter case is ignored."""
-        if name not in self._coded:
-            texts = [str(each.get(name, "")) for each in self.attributes]
-            spellings = {text.lower(): text for text in sorted(set(texts))}
-            places = {key: place for place, key in enumerate(sorted(spellings, key=_numbers_first))}
-            codes = np.array([places[text.lower()] for text in texts], dtype=np.intp)
-            self._coded[name] = [spellings[key] for key in places], codes
-        return self._coded[name]
+        return super().remember(kind, lambda: cast(T, cache.get_or_set(f"{self.run.cache_key}-{name}", find)), name)
 
 
-def _numbers_first(text: str) -> tuple[int, float, str]:
-    return (0, float(text), text) if text.replace(".", "", 1).isdecimal() else (1 if text else 2, 0, text)
+class _StoredColumns(dict[str, Any]):
+    def __init__(self, run: Run) -> None:
+        self.rows = run.columns.filter(version=_version(run))
+
+    def __missing__(self, name: str) -> Any:
+        content = self.rows.filter(name=name).values_list("content", flat=True).first()
+        if content is None:
+            if "count" in self and not self.rows.exists():
+                raise InputError("A case of this run was deleted just now. Try again.")
+            raise KeyError(name)
+        content = bytes(content)
+        self[name] = np.load(io.BytesIO(content)) if content.startswith(b"\x93NUMPY") else from_json(content)
+        return self[name]
 
 
 def scores_of(run: Run) -> RunScores:
-    return _load(run, run.cache_key)
+    """Return the table of a run's finished cases. That of a run that goes on is made afresh."""
+    columns: dict[str, Any] = Tabulation(run)
+    if not run.running:
+        try:
+            (stored := _StoredColumns(run))["count"]
+            columns = stored
+        except KeyError:
+            try:
+                _store(run, cast(Tabulation, columns))
+            except DatabaseError:  # Such as a full disk, on which results can still be read.
+                logger.exception("The scores of run %s could not be stored.", run.pk)
+    return RunScores(contenders_of(run.configurations), columns, run=run)
 
 
-@lru_cache(maxsize=4)
-def _load(run: Run, key: str) -> RunScores:
-    # JSON is fetched as text and parsed here, several times faster than its field would.
-    finished, parse_once = run.cases.filter(done=True).order_by("pk"), cache(from_json)
-    cases = list(finished.values_list("pk", "case", Cast("attributes", TextField()), "reference__derived_from"))
-    column_of = {case[0]: column for column, case in enumerate(cases)}
-    row_of = {configuration.pk: row for row, configuration in enumerate(run.configurations)}
-    shape = len(row_of), len(cases)
-    stored, extras = np.full((*shape, len(_STORED)), np.nan), np.full((*shape, 4), np.nan)
-    errors = {}
-    results = run.results.values_list(
-        "run_case",
-        "configuration",
-        "error",
-        Cast("score__values", TextField()),
-        "prediction__area",
-        "fitted",
-        "prediction__seconds",
-        "prediction__confidence",
-    )
-    for run_case, configuration, error, values, *extra in results.iterator():
-        if run_case in column_of:  # Else it finished between the two queries.
-            cell = row_of[configuration], column_of[run_case]
-            extras[cell] = extra
-            if values:
-                stored[cell] = tuple(map(from_json(values).get, _STORED))  # An older run lacks a newer metric.
-            if error:
-                errors[cell] = error
-    area, fitted, seconds, confidence = np.moveaxis(extras, -1, 0)
-    return RunScores(
-        key=key,
-        contenders=_contenders(run.configurations),
-        run_case_ids=np.array([case[0] for case in cases], dtype=np.intp),
-        case_ids=np.array([case[1] for case in cases], dtype=np.intp),
-        attributes=[parse_once(case[2]) for case in cases],
-        derived_from=[case[3] or "" for case in cases],
-        columns=dict(zip(_STORED, np.moveaxis(stored, -1, 0), strict=True), seconds=seconds, confidence=confidence),
-        errors=errors,
-        failed=np.isnan(area),
-        empty=area == 0,
-        fitted=fitted == 1,
-    )
+def store_results(pk: int) -> bool:
+    """Store an ended run's table, queues and default statistics, if they are lacking. Call it outside transactions."""
+    run = Run.objects.filter(pk=pk).first()
+    return run is not None and not run.columns.filter(version=_version(run)).exists() and _store(run, Tabulation(run))
 
 
-def _contenders(configurations: list[Configuration]) -> tuple[Contender, ...]:
-    grouped: dict[object, list[int]] = {}
-    for row, each in enumerate(configurations):
-        grouped.setdefault((each.name, each.version) if each.uploaded else each.pk, []).append(row)
-    uses = Counter(configurations[rows[0]].label for rows in grouped.values())
-    contenders = []
-    for position, rows in enumerate(grouped.values()):
-        label = configurations[rows[0]].label
-        label = label if uses[label] == 1 else f"{label} #{position + 1}"
-        contenders.append(Contender(label, position, tuple(configurations[row] for row in rows), tuple(rows)))
-    return tuple(contenders)
+def _store(run: Run, columns: Tabulation) -> bool:
+    version = _version(run)
+    if columns.whole()["count"] > QUICK_CASES:
+        study = Study(RunScores(contenders_of(run.configurations), columns, run=run, keeps_statistics=True), Options())
+        study.prepare()
+    with transaction.atomic():
+        # A case that was deleted meanwhile must not live on here.
+        if not Run.objects.filter(pk=run.pk).exists() or run.cases.count() != run.case_count - run.deleted_count:
+            return False
+        run.columns.exclude(version=version).delete()
+        rows = (
+            ScoreColumn(run=run, version=version, name=name, content=_bytes(each)) for name, each in columns.items()
+        )
+        ScoreColumn.objects.bulk_create(rows, batch_size=8, ignore_conflicts=True)
+    return True
+
+
+def _version(run: Run) -> str:
+    return f"{LAYOUT}-{zlib.crc32(repr(MEASURED).encode()):x}-{run.done_count}-{run.deleted_count}"
+
+
+def _bytes(column: object) -> bytes:
+    if not isinstance(column, np.ndarray):
+        return to_json(column)
+    np.save(file := io.BytesIO(), np.ascontiguousarray(column), allow_pickle=False)
+    return file.getvalue()

@@ -6,29 +6,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lesionweb.evaluation.cohorts import Cohort
 from lesionweb.evaluation.models import Result
-from lesionweb.evaluation.scores import Contender
-from lesionweb.reports.options import LESION_SIZE
+from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.agreement import agreement_tables
-from lesionweb.reports.tables.cells import Table
-from lesionweb.reports.tables.published import published_tables
-from lesionweb.reports.tables.summaries import (
-    breakdown_tables,
-    cohort_notes,
-    convention_table,
-    metric_tables,
-    replicate_tables,
-)
-from lesionweb.reports.tables.verdicts import headline, pair_tables, ranking_table
 from lesionweb.version import __version__
 from segmentation.metrics.table import METRICS, METRICS_VERSION
+from segmentation.reports.cells import Table
+from segmentation.reports.published import published_tables
+from segmentation.reports.subgroups import breakdown_table, weak_spot_summary, weak_spot_tables
+from segmentation.reports.summaries import (
+    cohort_notes,
+    convention_table,
+    corrected_tables,
+    metric_tables,
+    spread_tables,
+)
+from segmentation.reports.verdicts import headline, pair_tables, ranking_table
+from segmentation.results.cohorts import Cohort
+from segmentation.results.scores import Contender
+from segmentation.results.selection import LESION_SIZE
+from segmentation.statistics.summaries import FEWEST_UNITS
 
 _APART = (
-    "Cases that a method was fitted on, and references that began as a method's output, are shown apart and get no "
-    "verdict. "
+    "A case whose reference was corrected from a method's output is scored against its latest independent reference. "
+    "Cases that have none, and cases that a method was fitted on, are shown apart and get no verdict. "
 )
+_MISSING = {
+    False: "A method's failure counts as an empty mask. A missing prediction has no score: pairs are compared on the "
+    "cases that both have, and a method that lacks a case is not ranked.",
+    True: "A failed or missing prediction counts as an empty mask.",
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,8 @@ class Section:
     headline: str
     notes: list[str]
     verdicts: list[Table]
+    weak_spots: str
+    """What the search for groups that stand out found."""
     details: list[Table]
 
     @property
@@ -49,17 +58,26 @@ class Section:
 def comparison_section(study: Study, cohort: Cohort) -> Section:
     """The chosen metric: who is better, where, and under which convention."""
     details = [
-        *(each for by in dict.fromkeys([study.breakdown, LESION_SIZE]) for each in breakdown_tables(study, cohort, by)),
+        *weak_spot_tables(study, cohort),
+        *(breakdown_table(study, cohort, by) for by in dict.fromkeys([study.breakdown, LESION_SIZE])),
         convention_table(study, cohort),
         *published_tables(study, cohort),
     ]
     verdicts = [
         ranking_table(study, cohort),
-        *replicate_tables(study, cohort),
+        *corrected_tables(study, cohort),
+        *spread_tables(study, cohort),
         *agreement_tables(study, cohort),
         *pair_tables(study, cohort),
     ]
-    return Section(cohort, headline(study, cohort), cohort_notes(study, cohort), verdicts, details)
+    return Section(
+        cohort,
+        headline(study, cohort),
+        cohort_notes(study, cohort),
+        verdicts,
+        weak_spot_summary(study, cohort),
+        details,
+    )
 
 
 def report_sections(study: Study) -> list[Section]:
@@ -75,6 +93,8 @@ def scope(study: Study) -> list[str]:
     """Say which cases a report is of."""
     run, chosen = study.run, study.options.case_filter
     filters = [str(each) for each in (run.case_filter, chosen) if each]
+    if any(map(study.privacy.hides, run.case_filter.by_attribute)):
+        filters[0] = "a filter on a private attribute"
     lines = [
         f"Run {run.pk} of {run.created_at:%Y-%m-%d}: {len(study.cases):,} case{'s' * (len(study.cases) != 1)}"
         + f" with {', '.join(dict.fromkeys(filters))}" * bool(filters)
@@ -88,7 +108,7 @@ def scope(study: Study) -> list[str]:
     if run.deleted_count:
         lines.append(f"Cases deleted since the run: {run.deleted_count:,}.")
     if study.unscored_count:
-        lines.append(f"Cases with no reference, and so no score: {study.unscored_count:,}.")
+        lines.append(f"Cases with no score, for want of a reference or a readable file: {study.unscored_count:,}.")
     return lines
 
 
@@ -96,7 +116,6 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
     """Return headed paragraphs that let someone else repeat the measurement."""
     import scipy
 
-    from segmentation.statistics.comparison import FEWEST_UNITS
     from segmentation.statistics.resampling import BOOTSTRAP_RESAMPLES, SEED, permutation_count
 
     dataset, count = study.run.dataset, len(study.methods)
@@ -112,8 +131,8 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
             "Scoring",
             f"Scored with lesionweb {__version__}, metrics version {version}. Each mask is "
             f"scored at its reference's own size{_sizes(study)}, and scaled to that size where it differs. Summaries "
-            "are means over cases, and splits are never mixed. A failed or missing prediction counts as an empty "
-            "mask. Against an empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks "
+            f"are means over cases, and splits are never mixed. {_MISSING[study.options.missing_as_empty]} "
+            "Against an empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks "
             "score perfectly.",
         ),
         (
@@ -130,7 +149,8 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
             f"(up to {permutation_count(count * (count - 1) // 2):,} sign flips), with Holm's correction over all "
             "pairs, at the 5% level. Where the ranking names a grouping, whole groups are resampled and flipped. "
             f"Replicates are averaged case by case first. With fewer than {FEWEST_UNITS} independent cases no verdict "
-            "is given. "
+            "is given. A subgroup is set against the other cases by Mann–Whitney's statistic, with the larger of its "
+            "usual and a cluster-robust p-value, and Holm's correction. "
             + (
                 "Cases that flatter a method are counted like any other. "
                 if study.options.include_flattering
@@ -149,7 +169,7 @@ def _sizes(study: Study) -> str:
 
 
 def _describe(study: Study, method: Contender) -> str:
-    first, cells = method.configurations[0], method.cells(study.cases)
+    first = method.configurations[0]
     parts = [
         f"Uploaded predictions, version {first.version}"
         if first.uploaded
@@ -160,6 +180,8 @@ def _describe(study: Study, method: Contender) -> str:
     if first.params:
         settings = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in sorted(first.params.items()))
         parts.append(f"Parameters: {', '.join(settings)}")
-    failed, empty = study.scores.failed[cells], study.scores.empty[cells]
+    failed, empty = (method.pick(flags, study.cases) for flags in (study.scores.failed, study.scores.empty))
     parts.append(f"Failures: {failed.sum():,} of {failed.size:,}. Empty masks: {empty.sum():,}")
+    if missing := study.scores.missing_count(method, study.cases):
+        parts.append(f"Missing: {missing:,}")
     return ". ".join(parts) + "."

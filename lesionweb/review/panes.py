@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from lesionweb.datasets.models import Case
 from lesionweb.evaluation.models import Configuration, Prediction, Result, Run, RunCase, Score
+from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from segmentation.metrics.table import METRICS, METRICS_VERSION
 
 
@@ -16,9 +17,15 @@ class Pane:
     score: Score | None = None
     error: str = ""
     fitted: bool = False
+    independent: str = ""
+    """Where the reference was corrected from a method's output, the score that tables count."""
+
+    @property
+    def missing(self) -> bool:
+        return self.error == NOT_UPLOADED
 
     def value(self, key: str) -> str:
-        return METRICS[key].format(self.score.values.get(key)) if self.score else ""
+        return METRICS[key].format(self.score.values.get(key)) if self.score and not self.missing else ""
 
     @property
     def values(self) -> list[str]:

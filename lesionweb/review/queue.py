@@ -5,15 +5,15 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from lesionweb.datasets.filters import CaseFilter
-from lesionweb.datasets.models import Case, Dataset, Reference, Tag
+from lesionweb.datasets.models import Case, Confirmation, Dataset, Reference, Tag
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.scores import Flags, Indices
-from lesionweb.review.doubt import doubts_of
+from lesionweb.evaluation.scores import scores_of
 from lesionweb.review.notes import FLAG
 from segmentation.errors import InputError
+from segmentation.results.attributes import Flags, Indices
 
 PARTS = ("outlines", "references")
 """Cases without a reference, and cases with one."""
@@ -43,7 +43,7 @@ class Queue:
             raise InputError(f"There is no queue of {part!r}. Choose from: {', '.join(PARTS)}.")
         cases = case_filter.apply(dataset.cases.all())
         if run:
-            ranked = getattr(doubts_of(run), part)
+            ranked = scores_of(run).queue(part)
             ids = ranked[np.isin(ranked, list(cases.values_list("pk", flat=True)))] if case_filter else ranked
         else:
             # A case stays in its part when a person gives it a reference, so that they can step back to it.
@@ -51,9 +51,16 @@ class Queue:
             ids = _by_name(cases.filter(imported if part == "references" else ~imported))
         if not len(ids):
             return cls(ids, np.zeros(0, bool))
-        unseen = Q(reference=None) | Q(reference__origin=Reference.Origin.IMPORTED, reference__confirmation=None)
-        waiting = cases.filter(unseen).exclude(pk__in=Tag.objects.filter(text=FLAG).values("case"))
-        return cls(ids, np.isin(ids, list(waiting.values_list("pk", flat=True))))
+        # Those that are decided are asked for, as they are few while the queue is long.
+        made = Reference.objects.filter(case__dataset=dataset, case__reference=F("pk"))
+        decided = (
+            made.exclude(origin=Reference.Origin.IMPORTED).values_list("case", flat=True),
+            Confirmation.objects.filter(
+                reference__case__dataset=dataset, reference__case__reference=F("reference")
+            ).values_list("reference__case", flat=True),
+            Tag.objects.filter(case__dataset=dataset, text=FLAG).values_list("case", flat=True),
+        )
+        return cls(ids, ~np.isin(ids, [pk for some in decided for pk in some]))
 
     @classmethod
     def of_rater(cls, dataset: Dataset, drawn: QuerySet[Reference]) -> Self:

@@ -1,45 +1,47 @@
-"""Rank methods that were scored on the same cases, and test each pair."""
+"""Rank methods, and test each pair on the cases that both have."""
 
-import warnings
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
-from segmentation.statistics.resampling import bootstrap_means, holm, interval, permutation_p_values
-from segmentation.statistics.summaries import TIE, Values
-
-LEVEL = 0.05
-FEWEST_UNITS = 10
-"""With fewer independent cases than this, a bootstrap interval means little and no verdict is given."""
+from segmentation.statistics.resampling import bootstrap_means, holm, interval, permutation_p_values, totals_by_unit
+from segmentation.statistics.subgroups import mean_intervals
+from segmentation.statistics.summaries import FEWEST_UNITS, LEVEL, TIE, Values, summarise
 
 
 @dataclass(frozen=True)
 class Standing:
-    """One method's place. `method` is its row in the scores; methods with equal means share a rank."""
+    """One method's place. `method` is its row in the scores; methods with equal means share a rank.
+
+    A method that lacks a case has no rank, and its mean is of the `cases` that it has.
+    """
 
     method: int
-    rank: int
-    mean: float
+    rank: int | None
+    mean: float | None
     interval: tuple[float, float] | None
     first: float | None
     """The share of resamples in which it comes first."""
+    cases: int
 
 
 @dataclass(frozen=True)
 class Pair:
-    """The higher-ranked method `a` against `b`. The difference is a − b, and wins are a's."""
+    """Two methods on the `cases` that both have, where `a` has the better mean. The difference is a − b."""
 
     a: int
     b: int
-    difference: float
+    cases: int
+    difference: float | None
     wins: int
     ties: int
     losses: int
-    verdict: Literal["better", "unclear", "identical", "too few"]
+    verdict: Literal["better", "unclear", "identical", "too few"] = "too few"
     interval: tuple[float, float] | None = None
     p_holm: float | None = None
     p_permutation: float | None = None
@@ -57,83 +59,114 @@ class Comparison:
     units: int
 
 
-def compare(scores: Values, *, higher_is_better: bool, groups: ArrayLike | None = None) -> Comparison:
-    """Compare the rows of methods × cases, on the cases where all have a value.
+def compare(
+    scores: Values, *, higher_is_better: bool, groups: ArrayLike | None = None, absent: NDArray[np.bool_] | None = None
+) -> Comparison:
+    """Compare the rows of methods × cases.
 
-    Cases with the same label in `groups` are resampled together, because they are not independent.
+    `absent` flags where a method has no prediction. Any other NaN is a metric with no value, and its case is left out
+    for all. Cases with the same label in `groups` are resampled together, because they are not independent.
     """
-    shared = ~np.isnan(scores).any(axis=0)
-    scores = scores[:, shared]
+    scores, units = comparable(scores, groups, absent)
     if not scores.size:
         return Comparison((), (), 0, 0)
-    labels = np.arange(scores.shape[1]) if groups is None else np.asarray(groups)[shared]
-    unit_of_case = np.unique(labels, return_inverse=True)[1]
-    sizes = np.bincount(unit_of_case).astype(np.float64)
-    totals = np.array([np.bincount(unit_of_case, weights=row) for row in scores])
-
-    resampled = None
-    if len(sizes) >= FEWEST_UNITS:
-        with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
-            resampled = bootstrap_means(totals, sizes)
     sign = 1 if higher_is_better else -1
-    ranking = _rank(scores.mean(axis=1), resampled, sign, len(sizes))
-    order = [standing.method for standing in ranking]
-    return Comparison(ranking, _test_pairs(order, scores, totals, sizes, resampled, sign), scores.shape[1], len(sizes))
+    ranking = _rank(scores, units, sign)
+    couples = list(combinations([standing.method for standing in ranking], 2))
+    pairs = judged(paired_tests(scores, units, couples, sign, tests=len(couples)))
+    return Comparison(ranking, tuple(pairs), scores.shape[1], len(np.unique(units)))
 
 
-def _rank(means: Values, resampled: Values | None, sign: int, units: int) -> tuple[Standing, ...]:
-    first = None
-    if resampled is not None:
-        leads = sign * resampled >= (sign * resampled).max(axis=0) - TIE
-        first = (leads / leads.sum(axis=0)).mean(axis=1)
-    return tuple(
-        Standing(
-            method=int(method),
-            rank=1 + int(np.sum(sign * (means - means[method]) > TIE)),
-            mean=float(means[method]),
-            interval=None if resampled is None else interval(resampled[method], units),
-            first=None if first is None else float(first[method]),
-        )
-        for method in np.argsort(-sign * means, kind="stable")
-    )
+def comparable(
+    scores: Values, groups: ArrayLike | None, absent: NDArray[np.bool_] | None
+) -> tuple[Values, NDArray[np.intp]]:
+    """Return the cases on which the metric has a value for every method that made a prediction, and their units."""
+    undefined = np.isnan(scores) if absent is None else np.isnan(scores) & ~absent
+    units = np.arange(scores.shape[1]) if groups is None else np.unique(groups, return_inverse=True)[1]
+    kept = ~undefined.any(axis=0)
+    return scores[:, kept], units[kept]
 
 
-def _test_pairs(
-    order: list[int], scores: Values, totals: Values, sizes: Values, resampled: Values | None, sign: int
-) -> tuple[Pair, ...]:
-    couples = list(combinations(order, 2))
-    if not couples:
-        return ()
-    tallies = [_tally(scores[a] - scores[b], sign) for a, b in couples]
-    # Even a clean sweep has a chance of 2 in 2ⁿ, which the correction for many pairs can lift past the level.
-    if resampled is None or 2 * len(couples) * 0.5 ** len(sizes) >= LEVEL:
-        return tuple(Pair(a, b, *tally, verdict="too few") for (a, b), tally in zip(couples, tallies, strict=True))
+def share_first(merits: Values) -> Values:
+    """Return how often each row of methods × resamples is the highest. Those that tie share it."""
+    leads = merits >= merits.max(axis=0) - TIE
+    return np.asarray((leads / leads.sum(axis=0)).mean(axis=1))
 
-    differences = np.array([totals[a] - totals[b] for a, b in couples])
-    differences[np.abs(differences) <= TIE] = 0
-    p_values = permutation_p_values(differences)
-    pairs = []
-    for (a, b), tally, difference, p, p_holm in zip(
-        couples, tallies, differences, p_values, holm(p_values), strict=True
-    ):
-        by_unit = difference / sizes
-        pairs.append(
-            Pair(
-                a,
-                b,
-                *tally,
-                verdict="identical" if tally[2] == scores.shape[1] else "better" if p_holm < LEVEL else "unclear",
-                interval=interval(resampled[a] - resampled[b], len(sizes)),
-                p_holm=float(p_holm),
-                p_permutation=float(p),
-                p_wilcoxon=float(stats.wilcoxon(by_unit).pvalue) if by_unit.any() else None,
-                p_t=float(stats.ttest_1samp(by_unit, 0).pvalue) if np.ptp(by_unit) > TIE else None,
+
+def _rank(scores: Values, units: NDArray[np.intp], sign: int) -> tuple[Standing, ...]:
+    lacks = np.isnan(scores).any(axis=1)
+    complete, partial, standings = np.flatnonzero(~lacks), np.flatnonzero(lacks), []
+    if len(complete):
+        means, (totals, sizes) = scores[complete].mean(axis=1), totals_by_unit(scores[complete], units)
+        resampled = bootstrap_means(totals, sizes) if len(sizes) >= FEWEST_UNITS else None
+        first = None if resampled is None else share_first(sign * resampled)
+        standings = [
+            Standing(
+                method=int(complete[at]),
+                rank=1 + int(np.sum(sign * (means - means[at]) > TIE)),
+                mean=float(means[at]),
+                interval=None if resampled is None else interval(resampled[at], len(sizes)),
+                first=None if first is None else float(first[at]),
+                cases=scores.shape[1],
             )
+            for at in np.argsort(-sign * means, kind="stable")
+        ]
+    for method, ends in zip(partial.tolist(), mean_intervals(scores[partial], units), strict=True):
+        found = summarise(scores[method])
+        standings.append(Standing(method, None, found.mean, ends, None, found.n))
+    return tuple(standings)
+
+
+def paired_tests(
+    scores: Values, units: NDArray[np.intp], couples: Sequence[tuple[int, int]], sign: int, *, tests: int
+) -> list[Pair]:
+    """Test couples of rows, each on the cases that both have. They are among `tests` that `judged` will correct."""
+    known, alike = ~np.isnan(scores), dict[bytes, list[tuple[int, int]]]()
+    for a, b in couples:
+        alike.setdefault((known[a] & known[b]).tobytes(), []).append((a, b))
+    found: dict[tuple[int, int], Pair] = {}
+    for flags, some in alike.items():
+        shared = np.frombuffer(flags, bool)
+        found.update(zip(some, _tests_on(scores[:, shared], units[shared], some, sign, tests), strict=True))
+    return [found[couple] for couple in couples]
+
+
+def judged(pairs: Sequence[Pair]) -> list[Pair]:
+    """Correct the pairs' tests for their number, and give each its verdict."""
+    corrected = iter(holm(np.array([each.p_permutation for each in pairs if each.p_permutation is not None])).tolist())
+
+    def judge(pair: Pair, p: float) -> Pair:
+        return replace(
+            pair, p_holm=p, verdict="identical" if pair.ties == pair.cases else "better" if p < LEVEL else "unclear"
         )
-    return tuple(pairs)
+
+    return [each if each.p_permutation is None else judge(each, next(corrected)) for each in pairs]
 
 
-def _tally(difference: Values, sign: int) -> tuple[float, int, int, int]:
-    """Return the mean difference, wins, ties and losses."""
+def _tests_on(
+    scores: Values, units: NDArray[np.intp], couples: list[tuple[int, int]], sign: int, tests: int
+) -> list[Pair]:
+    couples = [(b, a) if sign * np.sum(scores[a] - scores[b]) < -TIE else (a, b) for a, b in couples]
+    by_case = np.array([scores[a] - scores[b] for a, b in couples])
+    pairs = [_tally(*couple, row, sign) for couple, row in zip(couples, by_case, strict=True)]
+    differences, sizes = totals_by_unit(by_case, units)
+    # Even a clean sweep has a chance of 2 in 2ⁿ, which the correction for many pairs can lift past the level.
+    if len(sizes) < FEWEST_UNITS or 2 * tests * 0.5 ** len(sizes) >= LEVEL:
+        return pairs
+    differences[np.abs(differences) <= TIE] = 0
+    p_values, resampled = permutation_p_values(differences, tests), bootstrap_means(differences, sizes)
+    return [
+        replace(
+            pair,
+            interval=interval(draws, len(sizes)),
+            p_permutation=float(p),
+            p_wilcoxon=float(stats.wilcoxon(by_unit).pvalue) if by_unit.any() else None,
+            p_t=float(stats.ttest_1samp(by_unit, 0).pvalue) if np.ptp(by_unit) > TIE else None,
+        )
+        for pair, by_unit, p, draws in zip(pairs, differences / sizes, p_values, resampled, strict=True)
+    ]
+
+
+def _tally(a: int, b: int, difference: Values, sign: int) -> Pair:
     wins, losses = int(np.sum(sign * difference > TIE)), int(np.sum(sign * difference < -TIE))
-    return float(difference.mean()), wins, len(difference) - wins - losses, losses
+    return Pair(a, b, len(difference), summarise(difference).mean, wins, len(difference) - wins - losses, losses)

@@ -3,6 +3,8 @@
 All methods share each draw, as one product of matrices, so ten thousand cases take a fraction of a second.
 """
 
+import warnings
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
@@ -16,7 +18,14 @@ SEED = 0
 _BATCH_CELLS = 500_000
 
 
-def bootstrap_means(totals: Values, sizes: Values) -> Values:
+def totals_by_unit(scores: Values, labels: NDArray[np.intp]) -> tuple[Values, Values]:
+    """Add up methods × cases within each unit, and count each unit's cases."""
+    unit_of_case = np.unique(labels, return_inverse=True)[1]
+    totals = np.array([np.bincount(unit_of_case, weights=row) for row in scores], dtype=np.float64)
+    return totals, np.bincount(unit_of_case).astype(np.float64)
+
+
+def bootstrap_means(totals: Values, sizes: Values, seed: int = SEED) -> Values:
     """Return methods × resamples of the mean over cases, given methods × units of totals and each unit's size."""
     count = len(sizes)
     columns = np.vstack([totals, sizes])
@@ -27,14 +36,15 @@ def bootstrap_means(totals: Values, sizes: Values) -> Values:
         sums = columns @ weights.T
         return np.asarray(sums[:-1] / sums[-1])
 
-    result = stats.bootstrap(
-        (np.arange(count),),
-        means,
-        n_resamples=BOOTSTRAP_RESAMPLES,
-        batch=max(1, _BATCH_CELLS // count),
-        method="percentile",
-        rng=np.random.default_rng(SEED),
-    )
+    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
+        result = stats.bootstrap(
+            (np.arange(count),),
+            means,
+            n_resamples=BOOTSTRAP_RESAMPLES,
+            batch=max(1, _BATCH_CELLS // count),
+            method="percentile",
+            rng=np.random.default_rng(seed),
+        )
     return np.asarray(result.bootstrap_distribution)
 
 
@@ -50,10 +60,13 @@ def permutation_count(pairs: int) -> int:
     return max(10_000, 200 * pairs) - 1
 
 
-def permutation_p_values(differences: Values) -> Values:
-    """Test, for each row of pairs × units, whether the mean is zero, by flipping the signs of units. Two-sided."""
+def permutation_p_values(differences: Values, tests: int = 0) -> Values:
+    """Test, for each row of pairs × units, whether the mean is zero, by flipping the signs of units. Two-sided.
+
+    Give the number of `tests` if these will be corrected together with others.
+    """
     pairs, units = differences.shape
-    draws = permutation_count(pairs)
+    draws = permutation_count(max(pairs, tests))
     if 2**units <= draws:
         exact = stats.permutation_test(
             (differences,), _absolute_sum, permutation_type="samples", alternative="greater", n_resamples=draws, axis=1

@@ -14,6 +14,10 @@ type Values = NDArray[np.float64]
 TIE = 1e-12
 """Scores that lie closer than this differ only by rounding."""
 
+LEVEL = 0.05
+FEWEST_UNITS = 10
+"""With fewer independent cases than this, a bootstrap interval means little and no verdict is given."""
+
 
 @dataclass(frozen=True)
 class Summary:
@@ -47,7 +51,8 @@ def summarise(values: Values) -> Summary:
 
 def gross_error(hammoude: Values, limit: float = GROSS_ERROR) -> float | None:
     """Return the share of cases whose Hammoude distance exceeds `limit`."""
-    return float(np.mean(hammoude > limit)) if hammoude.size else None
+    known = hammoude[~np.isnan(hammoude)]
+    return float(np.mean(known > limit)) if known.size else None
 
 
 def cumulative_curve(values: Values, *, higher_is_better: bool) -> tuple[Values, Values]:

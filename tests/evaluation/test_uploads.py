@@ -35,7 +35,7 @@ def test_predictions_are_scored_like_a_method_and_a_missing_one_is_a_failure(dat
     assert "Missing: 1 case (d)" in " ".join(Summary(intake).sentences())
     run = finished_run(dataset, "mine")
     assert jaccards(run) == pytest.approx([jaccard(TRUTH, GUESS)] * 3 + [0])
-    assert run.failed_count == 1
+    assert (run.failed_count, run.missing_count) == (0, 1)
 
 
 @pytest.mark.parametrize(("threshold", "expected"), [(None, GUESS), (0.3, TRUTH)])

@@ -1,6 +1,10 @@
 """What is kept apart, and what stands beside the scores."""
 
+import csv
+import re
+
 import pytest
+from django.urls import reverse
 
 from lesionweb.datasets.models import Case, Reference
 from lesionweb.datasets.raters import compare_raters
@@ -28,7 +32,7 @@ def test_cases_that_flatter_a_method_stand_apart_and_get_no_verdict(owner_client
     upload(dataset, "mine", [20] * 10 + [40] * 12, fitted_on=[c.name for c in flattering if flattery == "fitted"])
     upload(dataset, "rival", [24] * 22)
     for case in flattering if flattery == "derived" else []:
-        set_reference(case, case.reference.read(), origin="accepted", derived_from="mine")
+        Reference.objects.filter(case=case).update(origin="accepted", derived_from="mine")
     run = finished_run(dataset, "mine", "rival")
 
     fair = page_tables(owner_client, "compare", run)
@@ -45,6 +49,89 @@ def test_cases_that_flatter_a_method_stand_apart_and_get_no_verdict(owner_client
     assert list(page_tables(owner_client, "compare", run, flattering="include")["Pairs"]) == [
         "mine is better than rival."
     ]
+
+
+def test_correcting_the_worst_cases_changes_no_headline(owner_client, dataset):
+    cases = add_cases(dataset)
+    upload(dataset, "mine", [10] * 4 + [36] * 8)
+    upload(dataset, "rival", [30] * 12)
+    upload(dataset, "newcomer", [20] * 12)
+    before = page_tables(owner_client, "compare", finished_run(dataset, "mine", "rival"))
+    for case in cases[:4]:
+        set_reference(case, rectangle(10), origin="edited", rater="ana", derived_from="mine")
+    Reference.from_mask(rectangle(5), case=cases[0], rater="second opinion", origin="drawn").save()
+    run = finished_run(dataset, "mine", "rival")
+
+    after = page_tables(owner_client, "compare", run)
+    assert (after["Ranking"], after["Pairs"]) == (before["Ranking"], before["Pairs"])
+    beside = after["Against corrected references"]["mine"]
+    assert (beside["Jaccard"], beside["Jaccard, corrected*"], beside["n"]) == ("0.683", "0.933", "12")
+    assert means(page_tables(owner_client, "compare", run, flattering="include"))["mine"] == ("0.933", "12")
+    assert "0.250 before correction" in owner_client.get(reverse("review:gallery", args=[run.pk])).text
+    first = next(csv.DictReader(get(owner_client, "report", run, format="csv").decode().splitlines()))
+    assert (first["jaccard"], first["corrected_with"], first["corrected_jaccard"]) == ("0.25", "mine", "1.0")
+    assert means(page_tables(owner_client, "compare", finished_run(dataset, "newcomer"))) == {
+        "newcomer": ("0.500", "12")
+    }
+
+
+def bold(client, view, run, **query):
+    return re.findall(r'class="best">([\d.]+)', get(client, view, run, **query).decode())
+
+
+def test_a_missing_prediction_has_no_score_unless_the_challenges_rule_is_chosen(owner_client, dataset):
+    set_reference(add_cases(dataset, 24)[-1], rectangle(0))
+    upload(dataset, "perfect", [40] * 10 + [None] * 14)
+    upload(dataset, "a", [30] * 24)
+    upload(dataset, "b", [20] * 24)
+    run = finished_run(dataset, "perfect", "a", "b")
+
+    tables = page_tables(owner_client, "compare", run)
+    row = tables["Ranking"]["perfect incomplete"]
+    assert list(tables["Ranking"]) == ["a", "b", "perfect incomplete"]
+    assert [row[key] for key in ("Rank", "Mean Jaccard", "n", "Failed", "Missing")] == ["–", "1.000", "10", "0", "14"]
+    sentence = "perfect is better than a on the 10 of 24 cases that both have."
+    assert sentence in tables["Pairs"] and sentence in get(owner_client, "report", run, format="tex").decode()
+    assert bold(owner_client, "tables", run)[0] == "0.760"  # Of a, not of perfect.
+    rows = list(csv.DictReader(get(owner_client, "report", run, format="csv").decode().splitlines()))
+    assert [rows[-3][key] for key in ("method", "jaccard", "failed", "missing")] == ["perfect", "", "0", "1"]
+    assert owner_client.get(reverse("review:gallery", args=[run.pk]), {"show": "missing"}).text.count("1.000") == 0
+
+    assert means(page_tables(owner_client, "compare", run, missing="empty"))["perfect"] == (f"{11 / 24:.3f}", "24")
+
+
+def test_five_cases_get_no_bold_winner(owner_client, dataset):
+    add_cases(dataset, 5)
+    run = finished_run(dataset, upload(dataset, "a", [30] * 5).name, upload(dataset, "b", [20] * 5).name)
+    assert bold(owner_client, "tables", run) == bold(owner_client, "compare", run) == []
+
+
+def test_cases_that_share_a_patient_or_a_lesion_are_one_unit(owner_client, dataset):
+    known = [{"patient_id": "p", "lesion_id": "1"}, {"patient_id": "p"}, {"lesion_id": "1"}]
+    known += [{"lesion_id": "2"}] * 2 + [{"patient_id": "unknown"}] * 2
+    for case, attributes in zip(add_cases(dataset, 7), known, strict=True):
+        Case.objects.filter(pk=case.pk).update(attributes=attributes)
+    run = finished_run(dataset, upload(dataset, "a", [30] * 7).name)
+    assert b"resampled in 4 groups by patient_id or lesion_id" in get(owner_client, "compare", run)
+
+
+def test_folds_keep_their_identity(owner_client, dataset):
+    for fold in range(3):
+        add_cases(dataset, 2, start=2 * fold, fold=str(fold))
+    for fold, width in enumerate([28, 32, 36]):
+        upload(dataset, "mine", [width if case // 2 == fold else None for case in range(6)], replicate=f"fold{fold}")
+    tables = page_tables(owner_client, "compare", finished_run(dataset, "mine"))
+    assert means(tables) == {"mine": ("0.800", "6")} and tables["Ranking"]["mine 3 folds"]["Rank"] == "1"
+    assert tables["Folds"]["mine 3 folds"]["Jaccard"] == "0.800 ± 0.100 fold0 0.700, fold1 0.800, fold2 0.900"
+    assert list(tables["Over folds"]["mine 3 folds"].values())[1:5] == ["0.700", "0.800", "0.900", "0.800 ± 0.100"]
+
+
+def test_private_attributes_are_in_no_file_and_no_filter(owner_client, dataset):
+    add_cases(dataset, 2, patient_name="Jane Roe")
+    run = finished_run(dataset, upload(dataset, "a", [30] * 2).name)
+    assert all(b"Jane" not in get(owner_client, "report", run, format=kind) for kind in ("csv", "summary", "tex"))
+    for query in ({"by": "Patient name"}, {"where": "patient_name=x"}):
+        assert owner_client.get(reverse("reports:report", args=[run.pk]), {"format": "csv"} | query).status_code == 400
 
 
 def test_training_cases_of_a_method_that_is_not_in_view_get_a_verdict(owner_client, dataset):
@@ -70,7 +157,10 @@ def test_replicates_are_one_method_with_mean_and_sd(owner_client, dataset):
     for seed, width in enumerate([28, 32, 36]):
         upload(dataset, "mine", [width] * 2, replicate=f"seed{seed}")
     (row,) = page_tables(owner_client, "compare", finished_run(dataset, "mine"))["Replicates"].values()
-    assert (row["Method"], row["Jaccard"]) == ("mine mean of 3 replicates", "0.800 ± 0.100")
+    assert (row["Method"], row["Jaccard"]) == (
+        "mine mean of 3 replicates",
+        "0.800 ± 0.100 seed0 0.700, seed1 0.800, seed2 0.900",
+    )
 
 
 def test_raters_agreement_stands_beside_the_scores_of_the_same_cases(owner_client, dataset):

@@ -4,8 +4,8 @@ import subprocess
 import pytest
 from reportlab.platypus import SimpleDocTemplate
 
-from lesionweb.reports import fonts
 from lesionweb.reports.formats.typesetting import paragraph
+from segmentation.reports import fonts
 
 NAME = "Müller 皮肤 ほくろ 피부 <b>"
 

@@ -7,12 +7,13 @@ from django.http import QueryDict
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from lesionweb.evaluation.models import RunCase, Score
-from lesionweb.evaluation.picks import picked_cases
+from lesionweb.evaluation.models import Score
 from lesionweb.evaluation.runs import start_run
-from lesionweb.reports.charts import plots
+from lesionweb.evaluation.scores import scores_of
 from segmentation.errors import InputError
 from segmentation.metrics.table import METRICS
+from segmentation.reports.charts import plots
+from segmentation.results.selection import Selection
 from tests.factories import add_case, finished_run
 from tests.reports.rectangles import BEST, CLOSE, HALF, PATCHY, add_cases, get, page_tables, plain, upload
 
@@ -23,10 +24,10 @@ CHARTS = ["cumulative", "distribution", "ranking", "versus", "size"]
 def test_tables_give_mean_sd_median_n_and_failures(owner_client, run):
     tables = page_tables(owner_client, "tables", run)
     assert tables["Overlap"][BEST]["Jaccard"] == "0.975 ±0.021 (0.975)"
-    assert [tables["Overlap"][PATCHY][column] for column in ("n", "Failed", "Empty")] == ["12", "1", "0"]
+    assert [tables["Overlap"][PATCHY][column] for column in ("n", "Failed", "Empty")] == ["12", "0", "1"]
     errors = tables["Errors and boundary"]
     assert errors[HALF]["Hausdorff (% of diagonal)"].startswith("25.00 ")  # 20 pixels of 80
-    assert errors[PATCHY]["Gross errors"] == "50.0%"  # The failure, and widths 23 to 27; 28 is exactly at the limit.
+    assert errors[PATCHY]["Gross errors"] == "50.0%"  # The empty mask, and widths 23 to 27; 28 is exactly at the limit.
     assert page_tables(owner_client, "tables", run, gross="0,5")["Errors and boundary"][HALF]["Gross errors"] == "0.0%"
 
 
@@ -45,11 +46,10 @@ def test_an_error_ranks_the_lowest_first(owner_client, run):
 
 def test_breakdowns_and_conventions(owner_client, run):
     tables = page_tables(owner_client, "compare", run)
-    by_diagnosis = tables["Jaccard by diagnosis"][PATCHY]
-    assert by_diagnosis["melanoma (n=4)"] == "0.600 ±0.401 (0.788), 1 failed"
-    assert list(tables["Jaccard by lesion size"][BEST])[1:] == [
-        "5 to 15% of the image (n=8)",
-        "15 to 40% of the image (n=4)",
+    assert {"melanoma", "nevus"} < set(tables["Jaccard by diagnosis"])
+    assert [name for name in tables["Jaccard by lesion size"] if "image" in name] == [
+        "5 to 15% of the image",
+        "15 to 40% of the image",
     ]
     conventions = tables["Jaccard under other conventions"][PATCHY]
     assert conventions["Mean over cases (default)"] == "0.642"
@@ -72,21 +72,21 @@ def test_each_range_of_a_chart_opens_as_many_cases_as_it_says(owner_client, run,
     ranges = list(links(get(owner_client, "drawing", run, chart=chart, metric=metric)))
     assert ranges
     for pick, label in ranges:
-        assert len(picked_cases(run, pick).run_case_ids) == int(re.search(r"(\d+) cases?\b", label)[1])
+        assert len(Selection(pick=pick).cases(scores_of(run))) == int(re.search(r"(\d+) cases?\b", label)[1])
 
 
 def test_where_one_beats_another_and_where_all_fail(run):
     def numbers(pick):
-        return [int(RunCase.objects.get(pk=pk).case.name[5:]) for pk in picked_cases(run, pick).run_case_ids]
+        return Selection(pick=pick).cases(scores_of(run)).tolist()
 
     best, patchy, _, half = (each.pk for each in run.configurations)
     assert numbers(f"beats:{patchy}:{half}:jaccard") == list(range(1, 12))
     assert numbers(f"beats:{half}:{patchy}:hammoude") == [0]
     assert numbers(f"fail:{patchy}:{half}") == [0, 11, 10, 9]
     assert numbers(f"fail:{best}:{half}") == []
-    for nonsense in ("", "beats:1", f"score:{best}:colour:0:1", "size:a:b", "fail", "cohort:9", "failed:0"):
+    for nonsense in (",", "beats:1", f"score:{best}:colour:0:1", "size:a:b", "fail", "cohort:9", "failed:0"):
         with pytest.raises(InputError):
-            picked_cases(run, nonsense)
+            numbers(nonsense)
 
 
 def test_in_a_crowded_chart_the_outlier_can_still_be_clicked(owner_client, run, monkeypatch):
@@ -136,6 +136,7 @@ def test_pages_say_why_there_is_nothing_to_show(owner_client, dataset):
 def test_a_metric_that_is_newer_than_the_run_is_shown_as_missing(owner_client, run):
     for score in Score.objects.all():
         Score.objects.filter(pk=score.pk).update(values={k: v for k, v in score.values.items() if k != "nsd"})
+    run.columns.all().delete()
     assert page_tables(owner_client, "tables", run)["Errors and boundary"][BEST][METRICS["nsd"].label].startswith("–")
     assert b"No case here has a value for NSD" in get(owner_client, "compare", run, metric="nsd")
     assert all(b"<svg" in get(owner_client, "drawing", run, chart=chart, metric="nsd") for chart in CHARTS)

@@ -9,13 +9,13 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from lesionweb.datasets.models import Membership, Role
 from lesionweb.datasets.raters import rater_agreement
-from lesionweb.evaluation.cohorts import cohorts_of
 from lesionweb.evaluation.runs import repeat_run
 from lesionweb.evaluation.scores import scores_of
 from lesionweb.review.boxes import segment_box
 from lesionweb.review.rows import decode_rows, encode_rows
 from segmentation.methods import get_method
 from segmentation.methods.base import Segmentation
+from segmentation.results.cohorts import cohorts_of
 from tests.factories import add_case, do_all_work, finished_run
 from tests.review.sending import columns, send
 
@@ -118,7 +118,7 @@ def test_rescore_segments_nothing_and_sets_the_flattered_case_apart(owner_client
     after = again.results.get(run_case__case=case)
     assert (run.changed_count, after.prediction_id, after.score.values["jaccard"]) == (1, before.prediction_id, 1)
     assert run.results.get(run_case__case=case).score.values["jaccard"] < 0.5
-    assert [(each.derived, each.cases.tolist()) for each in cohorts_of(scores_of(again))] == [(False, [1]), (True, [0])]
+    assert [(each.derived, each.cases.tolist()) for each in cohorts_of(scores_of(again))] == [(False, [0, 1])]
 
 
 def test_box_shows_the_network_its_surroundings_and_keeps_only_its_inside(monkeypatch):

@@ -6,18 +6,20 @@ from ninja import Field, Query, Router, Schema
 from lesionweb.accounts.models import UserRequest
 from lesionweb.api.shapes import Cases, Page, Paging, Text, page_of
 from lesionweb.datasets.access import get_row
+from lesionweb.datasets.privacy import Privacy
 from lesionweb.datasets.responses import stored_file
-from lesionweb.evaluation.cohorts import Cohort
 from lesionweb.evaluation.models import Prediction, Result
+from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from lesionweb.evaluation.runs import get_run
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.summaries import cohort_notes
-from lesionweb.reports.tables.verdicts import headline, pair_tables, verdict
 from lesionweb.reports.views import files
-from lesionweb.reports.views.asking import asked_study
+from lesionweb.reports.views.asking import shown_study
 from segmentation.metrics.table import METRICS
+from segmentation.reports.summaries import cohort_notes
+from segmentation.reports.verdicts import headline, verdict
+from segmentation.results.cohorts import Cohort
 
 router = Router(tags=["Results"])
 
@@ -29,6 +31,7 @@ class View(Cases):
     by: Text = Field("", description="The attribute that tables are broken down by.")
     group: Text = Field("", description="The attribute whose cases are resampled together; by default the patient.")
     flattering: Text = Field("", description="`include` counts cases that a method was fitted on like any other.")
+    missing: Text = Field("", description="`empty` scores a missing prediction as an empty mask, as ISIC does.")
 
 
 class Score(Schema):
@@ -36,8 +39,10 @@ class Score(Schema):
     case_id: int
     method: str
     attributes: dict[str, str]
-    metrics: dict[str, float | None] | None = Field(description="Fractions or pixels; null without a reference.")
-    error: str = Field(description="Why the method failed here. It is then scored as an empty mask.")
+    metrics: dict[str, float | None] | None = Field(
+        description="Fractions or pixels; null without a reference, or if the prediction is missing."
+    )
+    error: str = Field(description="Why there is no mask. A method's failure is scored as an empty mask.")
     fitted: bool = Field(description="The method was trained or tuned on this case.")
     prediction_id: int | None
     reference_id: int | None
@@ -45,8 +50,9 @@ class Score(Schema):
 
 class Standing(Schema):
     method: str
-    rank: int
-    mean: float = Field(description="A fraction or, for a distance, a percentage of the image's diagonal.")
+    rank: int | None = Field(description="Null for a method that lacks some of the cases.")
+    cases: int
+    mean: float | None = Field(description="A fraction or, for a distance, a percentage of the image's diagonal.")
     interval: tuple[float, float] | None = Field(description="95%, by bootstrap.")
     first: float | None = Field(description="The share of resamples in which it comes first.")
 
@@ -56,7 +62,8 @@ class Pair(Schema):
     b: str
     verdict: str = Field(description="`better`, `unclear`, `identical` or `too few`, of a against b.")
     sentence: str
-    difference: float
+    cases: int = Field(description="How many cases both have.")
+    difference: float | None
     interval: tuple[float, float] | None
     wins: int
     ties: int
@@ -81,6 +88,8 @@ class Comparison(Schema):
 def list_scores(request: UserRequest, pk: int, cases: Query[Cases], paging: Query[Paging]) -> object:
     """A row for each finished case and method."""
     run = get_run(request.user, pk)
+    privacy = Privacy.towards(request.user, run.dataset)
+    privacy.check(cases.case_filter().by_attribute)
     names = {each.pk: file_name_of(each) for each in run.configurations}
 
     def shape(result: Result) -> Score:
@@ -88,8 +97,10 @@ def list_scores(request: UserRequest, pk: int, cases: Query[Cases], paging: Quer
             case=result.run_case.case.name,
             case_id=result.run_case.case_id,
             method=names[result.configuration_id],
-            attributes=result.run_case.attributes,
-            metrics={key: result.score.values[key] for key in METRICS} if result.score else None,
+            attributes=privacy.public(result.run_case.attributes),
+            metrics={key: result.score.values[key] for key in METRICS}
+            if result.score and result.error != NOT_UPLOADED
+            else None,
             error=result.error,
             fitted=result.fitted,
             prediction_id=result.prediction_id,
@@ -103,7 +114,7 @@ def list_scores(request: UserRequest, pk: int, cases: Query[Cases], paging: Quer
 @router.get("/runs/{int:pk}/comparisons", response=list[Comparison])
 def compare_methods(request: UserRequest, pk: int, view: Query[View]) -> list[Comparison]:
     """A ranking and paired tests for each set of cases, the fairest set first."""
-    study = asked_study(request, pk)
+    study = shown_study(request, pk)
     return [_comparison(study, cohort) for cohort in study.cohorts]
 
 
@@ -118,8 +129,8 @@ def get_predicted_mask(request: UserRequest, pk: int) -> HttpResponseBase:
 
 
 def _comparison(study: Study, cohort: Cohort) -> Comparison:
-    found, names = study.comparison(cohort), [each.configurations[0].name for each in study.methods]
-    judged = found.pairs if pair_tables(study, cohort) else ()  # No verdict where the site withholds it.
+    found, names = study.comparison(cohort), [each.name for each in study.methods]
+    judged = () if study.withheld(cohort) else found.pairs
     return Comparison(
         cases=cohort.label,
         case_count=found.cases,
@@ -129,7 +140,7 @@ def _comparison(study: Study, cohort: Cohort) -> Comparison:
         ranking=[Standing.model_validate(asdict(each) | {"method": names[each.method]}) for each in found.ranking],
         pairs=[
             Pair.model_validate(
-                asdict(pair) | {"a": names[pair.a], "b": names[pair.b], "sentence": verdict(study, pair)}
+                asdict(pair) | {"a": names[pair.a], "b": names[pair.b], "sentence": verdict(study, cohort, pair)}
             )
             for pair in judged
         ],

@@ -31,6 +31,7 @@ class Run(Schema):
     case_count: int
     done_count: int
     failed_count: int
+    missing_count: int
     seconds_left: float | None
     created_at: datetime
     ended_at: datetime | None

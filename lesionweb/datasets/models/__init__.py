@@ -3,6 +3,7 @@ from lesionweb.datasets.models.agreements import Agreement
 from lesionweb.datasets.models.cases import Case, Reference, Tag
 from lesionweb.datasets.models.confirmations import Confirmation
 from lesionweb.datasets.models.datasets import Dataset, Membership, Role
+from lesionweb.datasets.models.facets import FacetCounts
 from lesionweb.datasets.models.imports import Import, ImportItem, Part
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "Case",
     "Confirmation",
     "Dataset",
+    "FacetCounts",
     "Import",
     "ImportItem",
     "Membership",

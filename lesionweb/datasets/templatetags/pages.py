@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from lesionweb.datasets.access import role_in
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Dataset, Role
+from segmentation.results.attributes import Condition
 
 register = template.Library()
 
@@ -48,16 +49,20 @@ def duration(seconds: float) -> str:
 @register.filter
 def menus(case_filter: CaseFilter, facets: Iterable[tuple[str, list[tuple[str, int]]]]) -> list[dict[str, Any]]:
     """A menu for each attribute that varies, and one for each further condition, so that a form keeps them all."""
-    unshown = {text.casefold(): text for text in case_filter.conditions}
+    unshown = {str(each).casefold(): each for each in case_filter.where}
     found: list[dict[str, Any]] = []
     for key, values in facets:
-        options = [{"value": f"{key}={value}", "text": f"{value} ({count:,})"} for value, count in values]
+        options = [_option(Condition(key, value), f" ({count:,})") for value, count in values]
         chosen = next((option for option in options if unshown.pop(option["value"].casefold(), None)), None)
         if chosen:
             chosen["selected"] = "selected"
         if chosen or len(options) > 1:
             found.append({"label": key.replace("_", " "), "options": options})
-    for text in unshown.values():
-        key, _, value = text.partition("=")
-        found.append({"label": key, "options": [{"value": text, "text": value or "none", "selected": "selected"}]})
+    for each in unshown.values():
+        found.append({"label": each.attribute.replace("_", " "), "options": [_option(each) | {"selected": "selected"}]})
     return found
+
+
+def _option(condition: Condition, count: str = "") -> dict[str, str]:
+    sign = "" if condition.operator == "=" else f"{condition.operator} "
+    return {"value": str(condition), "text": f"{sign}{condition.value_in_words}{count}"}

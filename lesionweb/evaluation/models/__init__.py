@@ -1,4 +1,15 @@
 from lesionweb.evaluation.models.predictions import Configuration, Prediction, Score
 from lesionweb.evaluation.models.runs import Result, Run, RunCase, RunConfiguration
+from lesionweb.evaluation.models.tables import Measurement, ScoreColumn
 
-__all__ = ["Configuration", "Prediction", "Result", "Run", "RunCase", "RunConfiguration", "Score"]
+__all__ = [
+    "Configuration",
+    "Measurement",
+    "Prediction",
+    "Result",
+    "Run",
+    "RunCase",
+    "RunConfiguration",
+    "Score",
+    "ScoreColumn",
+]

@@ -1,15 +1,29 @@
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+from django.apps import apps
 from django.conf import settings
 from django.db import models
 from django.db.models import F, OuterRef, Q, Subquery
 from django.http import QueryDict
 from django.urls import reverse
 
-from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset, Reference
 from lesionweb.evaluation.models.predictions import Configuration, Prediction, Score
 from lesionweb.jobs.models import Claimable, Job
+
+if TYPE_CHECKING:
+    from lesionweb.datasets.filters import CaseFilter
+
+NOT_UPLOADED = "No prediction was uploaded for this case."
+"""The error of a result that is missing rather than failed."""
+
+
+def erase_from_runs(collector: Any, field: Any, run_cases: Any, using: str) -> None:
+    """A deleted case takes its runs' stored tables with it. They are made again without it."""
+    models.CASCADE(collector, field, run_cases, using)
+    columns = apps.get_model("evaluation", "ScoreColumn").objects.using(using)
+    collector.collect(columns.filter(run__in={each.run_id for each in run_cases}))
 
 
 def reference_today(rater: str, case: str = "") -> F | Subquery:
@@ -41,6 +55,7 @@ class Run(models.Model):
     case_count = models.PositiveIntegerField(default=0)
     done_count = models.PositiveIntegerField(default=0)
     failed_count = models.PositiveIntegerField(default=0, help_text="Results that are failures.")
+    missing_count = models.PositiveIntegerField(default=0, help_text="Results for which nothing was uploaded.")
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
@@ -57,6 +72,8 @@ class Run(models.Model):
 
     @property
     def case_filter(self) -> CaseFilter:
+        from lesionweb.datasets.filters import CaseFilter
+
         return CaseFilter.from_query(QueryDict(self.selection))
 
     @cached_property
@@ -101,7 +118,7 @@ class RunCase(Claimable):
     """A case as it was when the run began, and the state of its job."""
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="cases")
-    case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="run_cases")
+    case = models.ForeignKey(Case, on_delete=erase_from_runs, related_name="run_cases")
     reference = models.ForeignKey(Reference, null=True, blank=True, on_delete=models.RESTRICT, related_name="+")
     attributes = models.JSONField(default=dict, blank=True)
     done = models.BooleanField(default=False)

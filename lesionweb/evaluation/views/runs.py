@@ -5,7 +5,8 @@ from django.views.decorators.http import require_POST
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset, get_row
-from lesionweb.datasets.filters import CaseFilter, facets_of
+from lesionweb.datasets.facets import facets_in
+from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Reference, Role
 from lesionweb.datasets.responses import stored_file
 from lesionweb.evaluation.configurations import resolve, saved_configurations
@@ -55,7 +56,7 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
         "methods": [(key, m, parameter_fields(m, submitted_changes(form, f"{key}."), f"{key}.")) for key, m in methods],
         "saved": saved_configurations(dataset, request.user).items(),
         "chosen": chosen if chosen or error else [DEFAULT_METHOD],
-        "facets": facets_of(dataset.cases.all()).items(),
+        "facets": facets_in(dataset).items(),
         "case_filter": case_filter,
         "raters": raters.values_list("rater", flat=True).distinct(),
         "form": form,

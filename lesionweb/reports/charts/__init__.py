@@ -1,1 +1,1 @@
-"""Charts. One function draws each, for the page, SVG, PNG and PDF alike."""
+"""The figures that need the site: charts with links, and photos with outlines."""

@@ -10,15 +10,15 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
-from lesionweb.evaluation.cohorts import Cohort
 from lesionweb.evaluation.models import Result, RunCase
-from lesionweb.reports.charts.canvas import RULE, as_file, label, new_figure
-from lesionweb.reports.charts.catalogue import MOST_CASES
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.cells import rounded
-from lesionweb.reports.tables.summaries import pattern_of
 from segmentation.errors import InputError
 from segmentation.outlines import Outline
+from segmentation.reports.cells import rounded
+from segmentation.reports.charts.canvas import RULE, as_file, label, new_figure
+from segmentation.reports.charts.catalogue import MOST_CASES
+from segmentation.reports.summaries import pattern_of
+from segmentation.results.cohorts import Cohort
 
 _WIDEST, _PANEL, _MOST_ACROSS = 7.2, 1.7, 6
 _REFERENCE = {"color": "#f0231a", "dashes": (3, 1.5), "linewidth": 1.0}
@@ -27,7 +27,8 @@ _RESULT = {"color": "#0a5cff", "linewidth": 1.0}
 
 def telling_cases(study: Study, cohort: Cohort) -> list[tuple[int, str]]:
     """Return the best, median and worst case by the methods' mean score, each with that word."""
-    means = study.metric.sign * np.mean([study.values(method, cohort) for method in study.methods], axis=0)
+    values = np.ma.masked_invalid(study.table(cohort)[0])
+    means = study.metric.sign * values.mean(axis=0).filled(np.nan)
     known = ~np.isnan(means)
     ordered = cohort.cases[known][np.argsort(-means[known], kind="stable")].tolist()
     places = {len(ordered) // 2: "Median", len(ordered) - 1: "Worst", 0: "Best"} if ordered else {}

@@ -8,9 +8,9 @@ from typing import Any
 from fontTools.pens.basePen import BasePen
 
 from lesionweb.reports.contents import methods_paragraphs, report_sections, scope
-from lesionweb.reports.fonts import EM, glyph_of
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.cells import Cell, Column, Table, printable
+from segmentation.reports.cells import Cell, Column, Table, printable
+from segmentation.reports.fonts import EM, glyph_of
 
 _ROWS_A_TABLE = 18
 

@@ -9,14 +9,14 @@ from reportlab.lib.pagesizes import A4
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
-from lesionweb.reports.charts.canvas import DPI
-from lesionweb.reports.charts.catalogue import charts_of
 from lesionweb.reports.charts.plates import plate, telling_cases
-from lesionweb.reports.charts.rendering import chart_file
 from lesionweb.reports.contents import Section, methods_paragraphs, report_sections, scope
 from lesionweb.reports.formats import typesetting
 from lesionweb.reports.formats.typesetting import markup, paragraph, set_table
 from lesionweb.reports.study import Study
+from segmentation.reports.charts.canvas import DPI
+from segmentation.reports.charts.catalogue import charts_of
+from segmentation.reports.charts.drawing import chart_file
 
 _MARGIN = 13 * mm
 _FRAME_PADDING = 6

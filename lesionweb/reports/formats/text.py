@@ -2,11 +2,11 @@
 
 from unicodedata import east_asian_width
 
+from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.contents import scope
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.agreement import agreement_tables
-from lesionweb.reports.tables.cells import Table, printable
-from lesionweb.reports.tables.summaries import cohort_notes, metric_tables
+from segmentation.reports.cells import Table, printable
+from segmentation.reports.summaries import cohort_notes, metric_tables
 
 
 def summary_text(study: Study) -> str:

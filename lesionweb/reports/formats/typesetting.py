@@ -17,8 +17,8 @@ from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.pdfmetrics import registerFont, registerFontFamily, stringWidth
 from reportlab.pdfbase.ttfonts import TTFont
 
-from lesionweb.reports import fonts
-from lesionweb.reports.tables.cells import Cell, Table, printable
+from segmentation.reports import fonts
+from segmentation.reports.cells import Cell, Table, printable
 
 INK, MUTED, RULE, SHADE = "#1c1d20", "#5c5f66", "#dcdcd8", "#f1f1ef"
 

@@ -10,9 +10,9 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from lesionweb.reports.contents import methods_paragraphs, report_sections
-from lesionweb.reports.formats.flat import case_header, case_rows
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.cells import Table, Value
+from segmentation.reports.cells import Table, Value
+from segmentation.reports.rows import case_header, case_rows
 
 _LONGEST_SHEET_NAME = 31
 

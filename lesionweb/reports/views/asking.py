@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from lesionweb.accounts.models import UserRequest
+from lesionweb.datasets.privacy import Privacy
 from lesionweb.evaluation.runs import get_run
 from lesionweb.reports.options import Options
 from lesionweb.reports.study import Study
@@ -10,7 +11,14 @@ from segmentation.errors import InputError
 
 
 def asked_study(request: UserRequest, pk: int) -> Study:
+    """The study for a file, which holds no private attribute."""
     return Study(get_run(request.user, pk), Options.from_query(request.GET))
+
+
+def shown_study(request: UserRequest, pk: int) -> Study:
+    """The study for a page, with the attributes that this user may see."""
+    run = get_run(request.user, pk)
+    return Study(run, Options.from_query(request.GET), Privacy.towards(request.user, run.dataset))
 
 
 def asked_choice(request: UserRequest, name: str, choices: Collection[str]) -> str:

@@ -7,29 +7,32 @@ from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.filters import tags_in
-from lesionweb.evaluation.picks import term
-from lesionweb.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of, find_chart
+from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.contents import comparison_section
 from lesionweb.reports.formats import FORMATS
-from lesionweb.reports.options import EACH_CASE, LESION_SIZE
-from lesionweb.reports.palette import pen_of
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.agreement import agreement_tables
-from lesionweb.reports.tables.published import published_tables
-from lesionweb.reports.tables.summaries import cohort_notes, metric_tables, replicate_tables
-from lesionweb.reports.views.asking import asked_study
+from lesionweb.reports.views.asking import shown_study
 from segmentation.metrics.table import METRICS
+from segmentation.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of, find_chart
+from segmentation.reports.palette import pen_of
+from segmentation.reports.published import published_tables
+from segmentation.reports.summaries import cohort_notes, corrected_tables, metric_tables, spread_tables
+from segmentation.results.selection import EACH_TAG, LESION_SIZE, term
+from segmentation.results.study import EACH_CASE
+
+_ALWAYS_SHOWN = ("q", "where", "tag", "method", "flattering", "missing")
 
 
 def tables(request: UserRequest, pk: int) -> HttpResponse:
-    study = asked_study(request, pk)
+    study = shown_study(request, pk)
     sections = [
         (
             cohort,
             cohort_notes(study, cohort),
             [
                 *metric_tables(study, cohort),
-                *replicate_tables(study, cohort),
+                *corrected_tables(study, cohort),
+                *spread_tables(study, cohort),
                 *agreement_tables(study, cohort),
                 *metric_tables(study, cohort, study.breakdown),
                 *published_tables(study, cohort),
@@ -41,29 +44,29 @@ def tables(request: UserRequest, pk: int) -> HttpResponse:
 
 
 def charts(request: UserRequest, pk: int) -> HttpResponse:
-    study = asked_study(request, pk)
+    study = shown_study(request, pk)
     context = _charts_context(study) if study.cohorts else {}
     return _page(request, study, "charts", ["cohort", "metric", "a", "b"], context)
 
 
 def compare(request: UserRequest, pk: int) -> HttpResponse:
-    study, context = asked_study(request, pk), {}
+    study, context = shown_study(request, pk), {}
     if study.cohorts:
         (a, b), whole, metric = study.rivals(study.cohort), study.whole(study.cohort), study.metric.key
         galleries = [
-            (f"Where {x.label} beats {y.label} most", study.link(whole, term("beats", x.pk, y.pk, metric)))
+            (f"Where {x.label} beats {y.label} most", whole.link(term("beats", x.pk, y.pk, metric)))
             for x, y in ((a, b), (b, a))
             if x is not y
         ]
-        galleries.append(("Where all fail", study.link(whole, term("fail", *(each.pk for each in study.methods)))))
+        galleries.append(("Where all fail", whole.link(term("fail", *(each.pk for each in study.methods)))))
         context = _charts_context(study) | {"section": comparison_section(study, study.cohort), "galleries": galleries}
-    again = [("method", each.configurations[0].name) for each in study.methods]
+    again = [("method", each.name) for each in study.methods]
     context["again"] = "&".join(filter(None, [study.run.selection, urlencode(again)]))
     return _page(request, study, "compare", ["cohort", "metric", "by", "group", "a", "b"], context)
 
 
 def downloads(request: UserRequest, pk: int) -> HttpResponse:
-    study = asked_study(request, pk)
+    study = shown_study(request, pk)
     context = {"formats": FORMATS, "most_cases": MOST_CASES} | (_charts_context(study) if study.cohorts else {})
     return _page(request, study, "downloads", ["cohort", "metric", "by"], context)
 
@@ -71,7 +74,7 @@ def downloads(request: UserRequest, pk: int) -> HttpResponse:
 def drawing(request: UserRequest, pk: int) -> HttpResponse:
     from lesionweb.reports.charts.rendering import chart_drawing
 
-    study = asked_study(request, pk)
+    study = shown_study(request, pk)
     chart = find_chart(study, request.GET.get("chart", ""))
     context = {"chart": chart, "drawing": chart_drawing(study, study.cohort, chart.key)}
     return render(request, "reports/chart_grid.html#drawing", context)
@@ -95,16 +98,19 @@ def _page(request: UserRequest, study: Study, name: str, fields: list[str], cont
         "run": run,
         "study": study,
         "case_filter": options.case_filter,
-        "facets": run.facets,
-        "tags": tags_in(run.dataset),
+        "facets": study.privacy.public(dict(run.facets)).items(),
+        "tags": (tags := tags_in(run.dataset)),
         "fields": fields,
         "choices": choices,
-        "unseen": [pair for pair in choices if pair[0] not in [*fields, "q", "where", "tag", "method", "flattering"]],
+        "unseen": [pair for pair in choices if pair[0] not in [*fields, *_ALWAYS_SHOWN]],
         "metrics": METRICS.values(),
         "contenders": [(each, pen_of(each).colour, each in study.methods) for each in study.scores.contenders],
-        "breakdowns": [LESION_SIZE, *study.scores.attribute_names],
+        "breakdowns": [LESION_SIZE, *study.scores.attribute_names, *[EACH_TAG] * bool(tags)],
         "groupings": [EACH_CASE, *study.scores.attribute_names],
-        "any_flattering": study.scores.derived.any() or study.scores.fitted.any(),
+        "any_flattering": any(
+            each.any() for each in (study.scores.derived, study.scores.corrected, study.scores.fitted)
+        ),
+        "any_missing": study.scores.missing.any(),
         "gallery": reverse("review:gallery", args=[run.pk]),
     }
     return render(request, f"reports/{name}.html", shared | context)

@@ -16,12 +16,13 @@ from lesionweb.datasets.access import get_case, get_row
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Reference, Role
+from lesionweb.datasets.privacy import Privacy
 from lesionweb.datasets.raters import rater_agreement
 from lesionweb.datasets.references import restore_reference
 from lesionweb.evaluation.models import Prediction, Run, RunCase
+from lesionweb.evaluation.scores import scores_of
 from lesionweb.review.notes import add_tags, write_notes
 from lesionweb.review.panes import latest_panes, run_panes
-from lesionweb.review.ranking import Ranking
 from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE
 from lesionweb.review.views.pictures import photo_urls, rows_url
 from lesionweb.review.views.queries import changed_query, chosen
@@ -40,16 +41,17 @@ class Place:
 
 def case(request: UserRequest, pk: int) -> HttpResponse:
     shown = get_case(request.user, pk)
+    selection = CaseFilter.of_gallery(request.GET)
+    Privacy.towards(request.user, shown.dataset).check(selection.by_attribute)
     history = list(shown.references.select_related("author", "confirmation__user").order_by("-pk"))
     if run := chosen(shown.dataset.runs.all(), request.GET.get("run", "")):
-        ranking = Ranking.from_query(request.GET, run)
         pinned = get_object_or_404(RunCase, run=run, case=shown)
-        panes, reference_id, metric = run_panes(run, [pinned])[pinned.pk], pinned.reference_id, ranking.metric
-        place = _place_in_run(shown, run, ranking)
+        panes, reference_id, metric = run_panes(run, [pinned])[pinned.pk], pinned.reference_id, selection.metric
+        place = _place_in_run(shown, run, selection)
         back, a_page = reverse("review:gallery", args=[run.pk]), ROWS_A_PAGE
     else:
         panes, reference_id, metric = latest_panes(shown), shown.reference_id, "jaccard"
-        place = _place_in_dataset(shown, CaseFilter.from_query(request.GET))
+        place = _place_in_dataset(shown, selection)
         back, a_page = shown.dataset.get_absolute_url(), CASES_A_PAGE
     reference = next((each for each in history if each.pk == reference_id), None)
     page = (place.number - 1) // a_page + 1
@@ -108,8 +110,9 @@ def restore(request: UserRequest, pk: int) -> HttpResponse:
     return redirect("review:case", revision.case_id)
 
 
-def _place_in_run(shown: Case, run: Run, ranking: Ranking) -> Place:
-    ids = ranking.order(run).cases
+def _place_in_run(shown: Case, run: Run, selection: CaseFilter) -> Place:
+    scores = scores_of(run)
+    ids = scores.case_ids[selection.cases(scores)]
     if not len(found := np.flatnonzero(ids == shown.pk)):
         return Place(count=len(ids), next=int(ids[0]) if len(ids) else None)  # Such as one whose tag was just removed.
     at = int(found[0])

@@ -7,6 +7,7 @@ from django.shortcuts import render
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset
+from lesionweb.datasets.facets import facets_in
 from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Role
 from lesionweb.datasets.raters import rater_agreement
@@ -14,7 +15,6 @@ from lesionweb.evaluation.models import Run
 from lesionweb.review.notes import FLAG
 from lesionweb.review.panes import proposal_of, run_panes
 from lesionweb.review.queue import PARTS, Queue
-from lesionweb.review.views.lists import dataset_facets
 from lesionweb.review.views.queries import changed_query, chosen
 
 PREVIEWS = 6
@@ -36,7 +36,7 @@ def queue(request: UserRequest, pk: int) -> HttpResponse:
         "flagged_query": CaseFilter(case_filter.where, case_filter.search, FLAG).query,
         "query": changed_query(request.GET, run=run and run.pk, queue=None),
         "case_filter": case_filter,
-        "facets": dataset_facets(dataset).items(),
+        "facets": facets_in(dataset).items(),
         "tags": tags_in(dataset),
         "agreement": rater_agreement(cases),
     }

@@ -25,7 +25,7 @@ class Command(commands.Command):
             action="append",
             help=f"repeatable: {', '.join(method_keys())}, or the name of saved settings or uploaded predictions",
         )
-        parser.add_argument("--where", action="append", default=[], type=commands.assignment, metavar="ATTR=VALUE")
+        parser.add_argument("--where", action="append", default=[], type=commands.condition, metavar="ATTR=VALUE")
         parser.add_argument("--rater", default="", help="score against this rater, or 'majority'")
         parser.add_argument("--workers", type=commands.positive, default=default_workers(), metavar="N")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write a row per case and method")

@@ -17,7 +17,7 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("dataset")
         parser.add_argument("--method", required=True, metavar="KEY")
-        parser.add_argument("--where", action="append", default=[], type=commands.assignment, metavar="ATTR=VALUE")
+        parser.add_argument("--where", action="append", default=[], type=commands.condition, metavar="ATTR=VALUE")
         parser.add_argument("--name", help="default: KEY-tuned")
         parser.add_argument("--trials", type=commands.positive, default=80, metavar="N", help="default: %(default)s")
         parser.add_argument("--seed", type=int, default=0, help="default: %(default)s")

@@ -10,14 +10,16 @@ from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Dataset
 from lesionweb.datasets.services import find_dataset
 from lesionweb.evaluation.models import Run
-from lesionweb.reports.charts.catalogue import PICTURE_TYPES, find_chart
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.formats.text import summary_text
-from lesionweb.reports.options import EACH_CASE, LESION_SIZE, Options
+from lesionweb.reports.options import Options
 from lesionweb.reports.study import Study
 from segmentation.errors import InputError
 from segmentation.metrics.table import GROSS_ERROR, METRICS
+from segmentation.reports.charts.catalogue import PICTURE_TYPES, find_chart
+from segmentation.results.selection import LESION_SIZE
+from segmentation.results.study import EACH_CASE
 
 _FIGURE = "cases"
 
@@ -37,7 +39,7 @@ class Command(commands.Command):
 
         add = parser.add_argument_group("what it is of").add_argument
         add("--run", type=commands.positive, metavar="ID", help="another run than the newest finished one")
-        add("--where", type=commands.assignment, action="append", default=[], metavar="ATTR=VALUE")
+        add("--where", type=commands.condition, action="append", default=[], metavar="ATTR=VALUE")
         add("--method", action="append", default=[], metavar="NAME", help="repeatable: only these methods")
         add("--metric", choices=METRICS, default="jaccard", metavar="KEY", help="what to rank by (default: jaccard)")
         add("--by", default="", metavar="ATTR", help=f"break down by this, or {LESION_SIZE!r} (default: diagnosis)")
@@ -114,7 +116,7 @@ def _content(study: Study, out: Path, given: dict[str, Any]) -> Iterable[bytes]:
 
 def _picture(study: Study, key: str, names: list[str], suffix: str) -> bytes:
     from lesionweb.reports.charts.plates import named_cases, plate, telling_cases
-    from lesionweb.reports.charts.rendering import chart_file
+    from segmentation.reports.charts.drawing import chart_file
 
     if key == _FIGURE:
         return plate(study, named_cases(study, "\n".join(names)) or telling_cases(study, study.cohort), suffix)

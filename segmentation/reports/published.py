@@ -2,9 +2,9 @@
 
 import hashlib
 
-from lesionweb.evaluation.cohorts import Cohort
-from lesionweb.reports.study import Study
-from lesionweb.reports.tables.cells import Block, Column, Table, number, words
+from segmentation.reports.cells import Block, Column, Table, number, words
+from segmentation.results.cohorts import Cohort
+from segmentation.results.study import Study
 
 _DSNET = "Hasan et al., 2020"
 

@@ -40,6 +40,10 @@ class Cell:
     """The query that opens these cases in the gallery."""
     colour: str = ""
 
+    @property
+    def is_text(self) -> bool:
+        return isinstance(self.values[0], str)
+
 
 @dataclass(frozen=True)
 class Block:
@@ -95,10 +99,11 @@ def p_value(p: float | None) -> Cell:
     return Cell("< 0.001" if p is not None and p < 0.001 else rounded(p), (p,))
 
 
-def mark_best(cells: Sequence[Cell], *, higher_is_better: bool) -> None:
-    """Mark the best of a column, and any that read the same once rounded."""
-    scored = [(value, cell.text) for cell in cells if isinstance(value := cell.values[0], float)]
+def mark_best(cells: Sequence[Cell], higher_is_better: bool, may_lead: Sequence[bool]) -> None:
+    """Mark the best of those cells that may lead a column, and any that read the same once rounded."""
+    entrants = [cell for cell, may in zip(cells, may_lead, strict=True) if may]
+    scored = [(value, cell.text) for cell in entrants if isinstance(value := cell.values[0], float)]
     if len(scored) > 1:
         _, text = (max if higher_is_better else min)(scored)
-        for cell in cells:
-            cell.best = cell.text == text
+        for cell in entrants:
+            cell.best = cell.text.partition(" ")[0] == text.partition(" ")[0]

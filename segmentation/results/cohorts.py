@@ -1,10 +1,11 @@
-"""Divide a run's scored cases into the sets that may share a table."""
+"""Divide the scored cases into the sets that may share a table."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from lesionweb.evaluation.scores import Indices, RunScores
+from segmentation.results.attributes import Indices
+from segmentation.results.scores import Scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,7 @@ class Cohort:
     fitted: bool
     """Some method of the run was trained or tuned on them."""
     derived: bool
-    """Their references began as a method's output."""
+    """Their references began as a method's output, and they have no other."""
     cases: Indices
 
     @property
@@ -25,9 +26,9 @@ class Cohort:
         return " · ".join([self.split, *qualifiers])
 
 
-def cohorts_of(scores: RunScores, *, include_flattering: bool = False) -> list[Cohort]:
+def cohorts_of(scores: Scores, *, include_flattering: bool = False) -> list[Cohort]:
     """Return the cohorts, the fairest test first. With `include_flattering`, each split stays whole."""
-    splits, split_of = scores.attribute("split")
+    splits, split_of = scores.attribute("split").values, scores.attribute("split").codes
     flattery = 0 if include_flattering else 2 * scores.fitted.any(axis=0) + scores.derived
     kinds = (4 * split_of + flattery)[scores.scored]
     cases = np.flatnonzero(scores.scored)

@@ -9,13 +9,14 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from lesionweb.evaluation.cohorts import Cohort
-from lesionweb.evaluation.picks import describe_range, term, within
-from lesionweb.evaluation.scores import Contender, Flags
-from lesionweb.reports.charts.canvas import INK, PAPER, label
-from lesionweb.reports.charts.scales import Bin, Scale, bins_between, metric_scale
-from lesionweb.reports.palette import pen_of
-from lesionweb.reports.study import Study
+from segmentation.reports.charts.canvas import INK, PAPER, label
+from segmentation.reports.charts.scales import Bin, Scale, bins_between, metric_scale
+from segmentation.reports.palette import pen_of
+from segmentation.results.attributes import Flags
+from segmentation.results.cohorts import Cohort
+from segmentation.results.scores import Contender
+from segmentation.results.selection import describe_range, term, within
+from segmentation.results.study import Study
 from segmentation.statistics.summaries import Values, cumulative_curve, summarise
 
 MOST_POINTS = 1000
@@ -33,7 +34,8 @@ class Spot:
     y: tuple[float, float]
     text: str
     gallery_query: str = ""
-    case_id: int | None = None
+    case: int | None = None
+    """Its place in the table of scores."""
 
 
 def cumulative(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
@@ -53,11 +55,11 @@ def cumulative(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
         axes.plot(ticks, heights, **style)[0].set(linestyle="", markevery=(place % 4, 4))
         for tick, height, count, ends in zip(ticks, heights, counts, ranges, strict=True):
             text = f"{method.label}: {_cases(count)} ({height:.0f}%), {describe_range(*ends)}"
-            link = study.link(study.whole(cohort), term("score", method.pk, study.metric.key, *ends))
+            link = study.whole(cohort).link(term("score", method.pk, study.metric.key, *ends))
             spots += [Spot((tick, tick), (height, height), text, link)] * bool(count)
     axes.set(xlim=scale.limits, ylim=(-1.5, 101.5), xlabel=scale.label)
     axes.set_ylabel(f"Cases at or {'above' if upwards else 'below'} it (%)")
-    _legend(axes, study.methods)
+    _legend(axes, study, cohort)
     return spots
 
 
@@ -76,9 +78,9 @@ def distribution(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
             axes.plot(min(found.mean, scale.top), -row, "o", color=INK, markerfacecolor=PAPER, markeredgewidth=0.8)
         for each, count in zip(bins, counts[row], strict=True):
             text = f"{method.label}: {_cases(count)}, {describe_range(each.start, each.limit)}"
-            link = study.link(study.whole(cohort), _score_term(study, method, each))
+            link = study.whole(cohort).link(_score_term(study, method, each))
             spots += [Spot((each.start, each.end), (-row, 0.85 - row), text, link)] * bool(count)
-    _name_rows(axes, methods, offset=0.3)
+    _name_rows(axes, _names(study, cohort, methods), offset=0.3)
     axes.set(xlim=scale.limits, ylim=(0.8 - len(methods), 0.9), xlabel=scale.label)
     _mark_overflow(axes.xaxis, scale)
     axes.plot([], [], "o", color=INK, markerfacecolor=PAPER, markeredgewidth=0.8, label="mean")
@@ -88,14 +90,15 @@ def distribution(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
 
 
 def ranking(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
-    standings = study.comparison(cohort).ranking
+    standings = [each for each in study.comparison(cohort).ranking if each.mean is not None]
     methods = [study.methods[each.method] for each in standings]
     for row, (method, standing) in enumerate(zip(methods, standings, strict=True)):
         pen = pen_of(method)
         if standing.interval:
             axes.plot(standing.interval, [-row, -row], color=pen.colour, linewidth=1.6, solid_capstyle="round")
-        axes.plot(standing.mean, -row, pen.marker, color=pen.colour, markersize=5)
-    _name_rows(axes, methods)
+        fill = pen.colour if standing.rank else PAPER
+        axes.plot(standing.mean or 0, -row, pen.marker, color=pen.colour, markerfacecolor=fill, markersize=5)
+    _name_rows(axes, _names(study, cohort, methods))
     axes.locator_params(axis="x", nbins=5)
     axes.set(ylim=(0.4 - max(1, len(methods)), 0.6), xlabel=f"Mean {study.metric.summary_label}")
     everything = Bin(0, np.inf, np.inf)
@@ -104,7 +107,7 @@ def ranking(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
             axes.get_xlim(),
             (-row - 0.4, 0.4 - row),
             f"{method.label}: all cases, the worst first",
-            study.link(study.whole(cohort), _score_term(study, method, everything)),
+            study.whole(cohort).link(_score_term(study, method, everything)),
         )
         for row, method in enumerate(methods)
     ]
@@ -147,7 +150,7 @@ def size(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.set(ylim=scale.limits, ylabel=scale.label)
     _mark_overflow(axes.yaxis, scale)
-    _legend(axes, study.methods)
+    _legend(axes, study, cohort)
     return [*_cells(study, cohort, columns, a, scale), *_points(study, cohort, x, scale.clip(y), {a.label: y})]
 
 
@@ -161,16 +164,25 @@ def _line(method: Contender) -> dict[str, Any]:
     return {"color": pen.colour, "linestyle": (0, pen.dashes) if pen.dashes else "-", "marker": pen.marker}
 
 
-def _legend(axes: Axes, methods: list[Contender]) -> None:
+def _names(study: Study, cohort: Cohort, methods: list[Contender], longest: int = 36) -> list[str]:
+    """A chart travels without its table, so it says itself which methods lack cases."""
+    counts = (int(np.sum(~study.scores.absent(method, cohort.cases))) for method in methods)
+    return [
+        label(method.label, longest) + f" (n={count:,})" * (count < len(cohort.cases))
+        for method, count in zip(methods, counts, strict=True)
+    ]
+
+
+def _legend(axes: Axes, study: Study, cohort: Cohort) -> None:
+    methods = study.methods
     handles = [axes.plot([], [], **_line(method))[0] for method in methods]
     # The space keeps Matplotlib from hiding a name that starts with an underscore.
-    names = [f" {label(method.label, 44)}" for method in methods]
+    names = [f" {name}" for name in _names(study, cohort, methods, 44)]
     axes.figure.legend(handles, names, loc="outside lower center", ncols=legend_columns(methods), handletextpad=0.3)
 
 
-def _name_rows(axes: Axes, methods: list[Contender], offset: float = 0) -> None:
-    names = [textwrap.fill(label(method.label, 36), 19) for method in methods]
-    axes.set_yticks(offset - np.arange(len(methods)), names, fontsize=7)
+def _name_rows(axes: Axes, names: list[str], offset: float = 0) -> None:
+    axes.set_yticks(offset - np.arange(len(names)), [textwrap.fill(name, 19) for name in names], fontsize=7)
     axes.tick_params(axis="y", length=0)
     axes.grid(visible=False, axis="y")
     axes.spines["left"].set_visible(False)
@@ -198,7 +210,7 @@ def _cells(
         in_row = within(values, row.start, row.limit)
         for column, in_column, column_term in columns:
             if count := int(np.sum(in_row & in_column)):
-                link = study.link(study.whole(cohort), column_term, _score_term(study, method, row))
+                link = study.whole(cohort).link(column_term, _score_term(study, method, row))
                 spots.append(Spot((column.start, column.end), (row.start, row.end), _cases(count), link))
     return spots
 
@@ -213,7 +225,7 @@ def _points(study: Study, cohort: Cohort, x: Values, y: Values, scores: dict[str
             (x[at], x[at]),
             (y[at], y[at]),
             f"{study.names[case]}: {', '.join(f'{name} {values[at]:.3f}' for name, values in scores.items())}",
-            case_id=int(study.scores.case_ids[case]),
+            case=int(case),
         )
         for at, case in zip(clearest, cohort.cases[clearest], strict=True)
     ]

@@ -12,8 +12,8 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
 
-from lesionweb.reports import fonts
-from lesionweb.reports.tables.cells import printable
+from segmentation.reports import fonts
+from segmentation.reports.cells import printable
 
 # reports.css swaps these three for the page's own, so that charts follow its theme.
 INK, RULE, PAPER = "#33363b", "#dcdcd9", "#ffffff"

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from lesionweb.evaluation.cohorts import Cohort
-from lesionweb.reports.study import Study
+from segmentation.results.cohorts import Cohort
+from segmentation.results.study import Study
 from segmentation.statistics.summaries import Values
 
 _SHOWN_PERCENTILE = 95

@@ -1,4 +1,4 @@
-"""How suspect a reference is, judged by the methods' outlines of its photo."""
+"""Which cases most need a person's eye. No mask file is opened: pixel counts and outlines are enough."""
 
 from collections.abc import Iterable, Sequence
 from itertools import combinations
@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from segmentation.outlines import Outline
+from segmentation.results.attributes import Flags, Indices
+from segmentation.results.scores import Scores
 from segmentation.statistics.summaries import Values
 
 GRID = 64
@@ -17,6 +19,27 @@ AGREEMENT_WEIGHT = 0.5
 LEFT_OUT_WEIGHT = 3**0.5
 
 
+def doubtful_references(scores: Scores, agreements: Values) -> Indices:
+    """Return the cases that have a score, the most suspect reference first."""
+    counts = (scores.viewed(missing_as_empty=True, as_corrected=True).column(key) for key in ("tp", "fp", "fn"))
+    suspect, cases = suspicion(agreements, *counts), np.flatnonzero(scores.scored)
+    return cases[np.argsort(-suspect[cases], kind="stable")]
+
+
+def doubtful_outlines(scores: Scores, agreements: Values) -> Indices:
+    """Return the cases that have no score, the least confident outline first."""
+    cases, nothing = np.flatnonzero(~scores.scored), scores.failed | scores.empty | scores.missing
+    return cases[np.argsort(_confidence(scores.column("confidence"), nothing, agreements)[cases], kind="stable")]
+
+
+def _confidence(confidences: Values, nothing: Flags, agreements: Values) -> Values:
+    """The confidence of the first method that rates itself, and without one, the methods' agreement."""
+    for rated, missing in zip(confidences, nothing, strict=True):
+        if not np.isnan(rated).all():
+            return np.where(missing, -1, np.where(np.isnan(rated), agreements, rated))
+    return np.where(nothing.all(axis=0), -1, agreements)
+
+
 def suspicion(agreements: Values, tp: Values, fp: Values, fn: Values) -> Values:
     """Highest where the methods agree and none comes near the reference. The counts are methods × cases.
 
@@ -25,7 +48,7 @@ def suspicion(agreements: Values, tp: Values, fp: Values, fn: Values) -> Values:
     """
     overlap = tp / np.maximum(tp + fp * LEFT_OUT_WEIGHT + fn / LEFT_OUT_WEIGHT, 1)
     nesting = tp / np.maximum(tp + np.minimum(fp, fn), 1)
-    closeness = np.where(tp + fp + fn == 0, 2, overlap + nesting).max(axis=0)
+    closeness = np.fmax.reduce(np.where(tp + fp + fn == 0, 2, overlap + nesting), axis=0)
     return np.asarray(AGREEMENT_WEIGHT * agreements - closeness)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lesionweb.evaluation.scores import Contender
+from segmentation.results.scores import Contender
 
 # Mid-tones, which read on a light page and a dark one. Dashes and markers tell them apart in grey.
 _COLOURS = (

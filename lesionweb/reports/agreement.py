@@ -1,10 +1,11 @@
 """How well raters agree with each other, which is the yardstick for a method's score."""
 
+from lesionweb.datasets.filters import one_of
 from lesionweb.datasets.models import Agreement
 from lesionweb.datasets.raters import rater_agreement
-from lesionweb.evaluation.cohorts import Cohort
 from lesionweb.reports.study import Study
-from lesionweb.reports.tables.cells import Block, Column, Table, count, number, words
+from segmentation.reports.cells import Block, Column, Table, count, number, words
+from segmentation.results.cohorts import Cohort
 
 
 def agreement_tables(study: Study, cohort: Cohort) -> list[Table]:
@@ -19,7 +20,7 @@ def agreement_tables(study: Study, cohort: Cohort) -> list[Table]:
             number(pair.jaccard),
             number(pair.dice),
         ]
-        for pair in rater_agreement(cases.filter(pk__in=study.scores.case_ids[cohort.cases].tolist()))
+        for pair in rater_agreement(cases.filter(pk__in=one_of(study.scores.case_ids[cohort.cases].tolist())))
     ]
     columns = [Column("Raters", numeric=False), Column("n"), Column("Mean Jaccard"), Column("Mean Dice")]
     note = (

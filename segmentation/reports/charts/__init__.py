@@ -1,0 +1,1 @@
+"""Charts. One function draws each, for the page, SVG, PNG and PDF alike."""
