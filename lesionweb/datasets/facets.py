@@ -41,7 +41,10 @@ def recount_facets(dataset: Dataset) -> Facets:
     """Count and store. Call it after writing attributes."""
     state, facets = _state_of(dataset), facets_of(dataset.cases.all())
     with suppress(DatabaseError), transaction.atomic():  # A full disk must not stop a page.
-        FacetCounts.objects.update_or_create(dataset=dataset, defaults={"state": state, "counts": [*facets.items()]})
+        row = FacetCounts(dataset=dataset, state=state, counts=[*facets.items()])
+        FacetCounts.objects.bulk_create(
+            [row], update_conflicts=True, unique_fields=["dataset"], update_fields=["state", "counts"]
+        )
     return facets
 
 

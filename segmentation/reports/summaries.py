@@ -227,7 +227,7 @@ _CORRECTED = (
 
 def cohort_notes(study: Study, cohort: Cohort) -> list[str]:
     """What a reader must know before trusting a cohort's figures."""
-    scores, notes = study.scores, []
+    scores, notes = study.scores, [*study.caveats(cohort)]
     if fitted := [each.label for each in study.methods if scores.was_fitted(each, cohort.cases)]:
         subject = "These cases" if cohort.fitted else "Some of these cases"
         notes.append(f"{subject} were used to train or tune {', '.join(fitted)}, whose scores here are too kind.")

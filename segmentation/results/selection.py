@@ -130,6 +130,9 @@ class Selection:
 
     def choose(self, scores: Scores) -> tuple[Indices, str]:
         """Return the chosen cases' places in order, and the pick in words."""
+        rows = {str(pk): row for each in scores.contenders for pk, row in zip(each.ids, each.rows, strict=True)}
+        if self.sort_by and self.sort_by not in rows:
+            raise InputError(f"The gallery has no by={self.sort_by}. Choose from: {', '.join(rows)}.")
         kept = np.ones(len(scores), bool)
         for key in self.by_attribute:
             attribute = scores.attribute(key)
@@ -143,13 +146,11 @@ class Selection:
                 scores.derived | scores.corrected if self.show == "derived" else scores.stored[self.show].any(axis=0)
             )
         cases, words = _picked(scores, kept, self.pick) if self.pick else (np.flatnonzero(kept), "")
-        return self._sorted(scores.viewed(as_corrected=True), cases) if self.sort else cases, words
+        return self._sorted(
+            scores.viewed(as_corrected=True), rows.get(self.sort_by, 0), cases
+        ) if self.sort else cases, words
 
-    def _sorted(self, scores: Scores, cases: Indices) -> Indices:
-        rows = {str(pk): row for each in scores.contenders for pk, row in zip(each.ids, each.rows, strict=True)}
-        if self.sort_by and self.sort_by not in rows:
-            raise InputError(f"The gallery has no by={self.sort_by}. Choose from: {', '.join(rows)}.")
-        row = rows.get(self.sort_by, 0)
+    def _sorted(self, scores: Scores, row: int, cases: Indices) -> Indices:
         merit = scores.column(self.sort)[row, cases]
         if metric := METRICS.get(self.sort):
             merit = metric.sign * merit / (scores.column("diagonal")[row, cases] if metric.unit == "pixels" else 1)

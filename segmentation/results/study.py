@@ -110,6 +110,10 @@ class Study:
             return "No verdict is given on cases that a method was trained or tuned on."
         return ""
 
+    def caveats(self, cohort: Cohort) -> list[str]:
+        """What is known of these cases from outside the table, and must be said with any verdict on them."""
+        return []
+
     def may_lead(self, cohort: Cohort, cases: Indices) -> list[bool]:
         """Say which methods may be marked as the best on some cases: those that have them all, if they are enough."""
         fair = not self.withheld(cohort) and np.count_nonzero(np.bincount(self.units[cases])) >= FEWEST_UNITS

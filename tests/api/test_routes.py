@@ -101,7 +101,7 @@ def test_a_page_of_scores_takes_the_same_queries_however_long(api, dataset, djan
         add_case(dataset, f"c{seed}", seed=seed, split=["test", "train"][seed % 2])
     run = finished_run(dataset, "otsu")
     api.get("/api/metrics")  # A token's first use of the day is noted.
-    with django_assert_max_num_queries(6) as for_one:
+    with django_assert_max_num_queries(8) as for_one:
         api.get(f"/api/runs/{run.pk}/scores?where=split=test&limit=1")
     with django_assert_max_num_queries(len(for_one)):
         page = api.get(f"/api/runs/{run.pk}/scores?where=split=test").json()

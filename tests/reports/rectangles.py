@@ -17,7 +17,7 @@ SHAPE = (48, 64)
 BEST, PATCHY, CLOSE, HALF = "=1+1", "a_b & 50%", "<b>x</b>", "Müller 皮肤"
 WIDTHS = {
     BEST: [40, 39, 38] * 4,
-    PATCHY: [0, *range(33, 22, -1)],
+    PATCHY: [None, *range(33, 22, -1)],
     CLOSE: [37, 38, 40, *[39, 38, 40] * 3],
     HALF: [20] * 12,
 }

@@ -95,7 +95,9 @@ def test_a_missing_prediction_has_no_score_unless_the_challenges_rule_is_chosen(
     assert bold(owner_client, "tables", run)[0] == "0.760"  # Of a, not of perfect.
     rows = list(csv.DictReader(get(owner_client, "report", run, format="csv").decode().splitlines()))
     assert [rows[-3][key] for key in ("method", "jaccard", "failed", "missing")] == ["perfect", "", "0", "1"]
-    assert owner_client.get(reverse("review:gallery", args=[run.pk]), {"show": "missing"}).text.count("1.000") == 0
+    assert (
+        owner_client.get(reverse("review:gallery", args=[run.pk]), {"show": "missing"}).text.count("1.000") == 2
+    )  # a and b, on the empty reference.
 
     assert means(page_tables(owner_client, "compare", run, missing="empty"))["perfect"] == (f"{11 / 24:.3f}", "24")
 

@@ -24,10 +24,10 @@ CHARTS = ["cumulative", "distribution", "ranking", "versus", "size"]
 def test_tables_give_mean_sd_median_n_and_failures(owner_client, run):
     tables = page_tables(owner_client, "tables", run)
     assert tables["Overlap"][BEST]["Jaccard"] == "0.975 ±0.021 (0.975)"
-    assert [tables["Overlap"][PATCHY][column] for column in ("n", "Failed", "Empty")] == ["12", "0", "1"]
+    assert [tables["Overlap"][PATCHY][column] for column in ("n", "Failed", "Empty")] == ["12", "1", "0"]
     errors = tables["Errors and boundary"]
     assert errors[HALF]["Hausdorff (% of diagonal)"].startswith("25.00 ")  # 20 pixels of 80
-    assert errors[PATCHY]["Gross errors"] == "50.0%"  # The empty mask, and widths 23 to 27; 28 is exactly at the limit.
+    assert errors[PATCHY]["Gross errors"] == "50.0%"  # The failure, and widths 23 to 27; 28 is exactly at the limit.
     assert page_tables(owner_client, "tables", run, gross="0,5")["Errors and boundary"][HALF]["Gross errors"] == "0.0%"
 
 
