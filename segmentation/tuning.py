@@ -8,14 +8,17 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import cv2
 import numpy as np
 import optuna
+from numpy.typing import NDArray
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
 from segmentation.arrays import Mask, resize_mask
 from segmentation.errors import InputError
 from segmentation.methods.base import Method, Params
 from segmentation.metrics.overlap import overlap_metrics
+from segmentation.models.thresholds import ThresholdParams
 from segmentation.photo import Photo
 
 type Case = tuple[Photo, Mask]
@@ -26,6 +29,8 @@ RESIDENT_BYTES = 300_000_000
 SHARED_RESULTS = 4
 BATCH = 20
 CHANGES_PER_TRIAL = 2
+
+THRESHOLDS = np.arange(1, 100) / 100
 
 WIDE_EVERY = 3
 STEP = 0.15
@@ -79,6 +84,10 @@ def search(
         raise InputError(f"{method.label} has no parameter to tune.")
     if trials < 1:
         raise InputError("Tuning needs at least one trial.")
+    if isinstance(best, ThresholdParams):
+        yield best_threshold(method, best, cases)
+        return
+    cases = ((photo.at(method.side), reference) for photo, reference in cases)
     study = _new_study(seed)
     chooser = random.Random(seed)
     with TemporaryFile() as spool:
@@ -101,6 +110,31 @@ def search(
                 if score > best_score:
                     best, best_score = params, score
             yield best, best_score
+
+
+def best_threshold(method: Method, start: ThresholdParams, cases: Iterable[Case]) -> tuple[Params, float]:
+    """Try all `THRESHOLDS`, running the model once for each case. A tie goes to the one nearest `start`."""
+    thresholds = np.union1d(THRESHOLDS, [start.threshold])
+    jaccards = [_jaccards_by_threshold(method, start, photo, reference, thresholds) for photo, reference in cases]
+    if not jaccards:
+        raise InputError("Tuning needs at least one case with a reference.")
+    means = np.mean(jaccards, axis=0).round(12)
+    best = np.lexsort((abs(thresholds - start.threshold), -means))[0]
+    return start.model_copy(update={"threshold": float(thresholds[best])}), float(means[best])
+
+
+def _jaccards_by_threshold(
+    method: Method, params: Params, photo: Photo, reference: Mask, thresholds: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    answer, shape = method.function(photo.at(method.side), params), (photo.pixels.shape[0], photo.pixels.shape[1])
+    probability = answer.lesion.astype(np.float32) if answer.probability is None else answer.probability
+    probability, reference = cv2.resize(probability, shape[::-1]), resize_mask(reference, shape)
+    tp, fp = (
+        len(values) - np.searchsorted(np.sort(values), thresholds, side="right")
+        for values in (probability[reference], probability[~reference])
+    )
+    union = np.count_nonzero(reference) + fp
+    return np.divide(tp, union, out=np.ones(len(thresholds)), where=union > 0)
 
 
 def _new_study(seed: int) -> optuna.Study:

@@ -21,6 +21,9 @@ class Limits:
     max_annotations_mb: float = 256
     max_archive_gb: float = 100
     max_archive_entries: float = 250_000
+    max_model_mb: float = 512
+    max_model_memory_gb: float = 4
+    max_model_seconds: float = 60
 
     @classmethod
     def current(cls) -> Self:
@@ -63,6 +66,13 @@ class Limits:
             raise InputError(
                 f"The file holds {size / MB:,.1f} MB, over the limit of {self.max_annotations_mb:g} MB of annotations "
                 "(LESIONWEB_MAX_ANNOTATIONS_MB)."
+            )
+
+    def check_model(self, size: int) -> None:
+        if size > self.max_model_mb * MB:
+            raise InputError(
+                f"The model holds {size / MB:,.1f} MB, over the limit of {self.max_model_mb:g} MB "
+                "(LESIONWEB_MAX_MODEL_MB)."
             )
 
     def check_archive(self, *, entries: int = 0, unpacked: int = 0) -> None:

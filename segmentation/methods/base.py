@@ -4,12 +4,16 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from numpy.typing import NDArray
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from segmentation.arrays import Mask, Plane
 from segmentation.errors import InputError
-from segmentation.photo import Photo
+from segmentation.photo import BASE_SIDE, Photo
+
+ROUNDING = 1e-3
+"""Probabilities may stray this far outside 0 to 1."""
 
 
 class Params(BaseModel):
@@ -47,6 +51,34 @@ class Segmentation:
     """Further lesions in the photo, the likeliest first."""
     reason: str = ""
     """Why `lesion` is empty, where there is more to say than that no lesion was found."""
+    probability: Plane | None = None
+    """Each pixel's probability of being lesion, before any threshold or clean-up, at any size."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "lesion", checked_lesion(self.lesion))
+
+
+def checked_lesion(answer: ArrayLike) -> Mask | Plane:
+    """Return a method's mask as booleans or its probabilities as floats, and refuse anything else."""
+    values = np.asarray(answer)
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "biuf":
+        given = f"an array of shape {values.shape}" if values.ndim else "no array"
+        raise InputError(f"The method gave {given}. It must give rows × columns: a mask, or probabilities.")
+    if values.dtype == bool:
+        return values
+    low, high = float(values.min()), float(values.max())
+    if values.dtype.kind == "f" and low >= -ROUNDING and high <= 1 + ROUNDING:
+        return np.asarray(values if low >= 0 and high <= 1 else values.clip(0, 1), np.float32)
+    if high in (0, 1, 255) and ((values == 0) | (values == high)).all():
+        return np.asarray(values > 0)
+    if np.isnan(high):
+        raise InputError("The method gave values that are not numbers (NaN).")
+    advice = (
+        "If they are logits, apply a sigmoid" if values.dtype.kind == "f" else "If they are labels, pick the lesion's"
+    )
+    raise InputError(
+        f"The method gave values from {low:.3g} to {high:.3g}, not a mask or probabilities from 0 to 1. {advice}."
+    )
 
 
 @dataclass(frozen=True)
@@ -61,6 +93,10 @@ class Method:
     """Change it whenever the same parameters would give another mask: stored predictions are reused by version."""
     fitted_on: frozenset[str] = frozenset()
     """Names of the cases that the weights or defaults were fitted on. Tables show them apart."""
+    side: int | None = BASE_SIDE
+    """The function gets the photo no longer than this, or at its full size for None."""
+    load: Callable[[], object] | None = None
+    """Called before each photo is timed, so that reading the weights counts against no case. It must cache."""
 
     def params(self, changes: Mapping[str, object] | None = None) -> Params:
         """Return the defaults with `changes`, which may be typed as text."""

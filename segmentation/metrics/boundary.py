@@ -4,7 +4,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from segmentation.errors import InputError
 from segmentation.metrics.bits import Points
+
+type Spacing = tuple[float, float]
+"""The distance between rows, and between columns."""
 
 _PIXELS_PER_QUERY = 40
 """A distance transform covers about this many pixels in the time that a tree takes to place one point."""
@@ -13,8 +17,27 @@ _EXACT_TREE: dict[str, bool | int | float | str] = {"algorithm": 4, "leaf_max_si
 """FLANN's single k-d tree. SciPy's is slower, and importing it takes as long as scoring twenty large masks."""
 
 
-def nearest_distances(points: Points, targets: Points) -> NDArray[np.float64]:
+def checked_spacing(spacing: float | Spacing) -> Spacing:
+    """Read a caller's pixel spacing: one number, or one for each axis."""
+    try:
+        down, across = np.broadcast_to(np.asarray(spacing, float), 2).tolist()
+    except TypeError, ValueError:
+        down = across = np.nan
+    if not (0 < down < np.inf and 0 < across < np.inf):
+        raise InputError(f"A spacing is a positive number, or two, for rows and columns; not {spacing!r}.")
+    return down, across
+
+
+def nearest_distances(points: Points, targets: Points, spacing: Spacing = (1, 1)) -> NDArray[np.float64]:
     """Return the exact distance from each of `points` to the nearest of `targets`."""
+    if spacing[0] == spacing[1]:
+        return _in_pixels(points, targets) * spacing[0]
+    from scipy.spatial import KDTree
+
+    return np.asarray(KDTree(targets * spacing).query(points * spacing)[0])
+
+
+def _in_pixels(points: Points, targets: Points) -> NDArray[np.float64]:
     corner = np.array([min(points[:, axis].min(), targets[:, axis].min()) for axis in (0, 1)])
     shape = [max(points[:, axis].max(), targets[:, axis].max()) - corner[axis] + 1 for axis in (0, 1)]
     if shape[0] * shape[1] > _PIXELS_PER_QUERY * (len(points) + len(targets)):
@@ -30,12 +53,14 @@ def nearest_distances(points: Points, targets: Points) -> NDArray[np.float64]:
     return np.asarray(np.sqrt(np.rint(distances.astype(np.float64) ** 2)))
 
 
-def boundary_metrics(truth: Points, prediction: Points, *, diagonal: float, tolerance: float) -> dict[str, float]:
-    """Return the boundary metrics, in pixels. Against an empty mask, every distance is the image's diagonal."""
+def boundary_metrics(
+    truth: Points, prediction: Points, *, diagonal: float, tolerance: float, spacing: Spacing = (1, 1)
+) -> dict[str, float]:
+    """Return the boundary metrics, in the unit of `spacing`. Against an empty mask, every distance is `diagonal`."""
     if not len(truth) or not len(prediction):
         distance = diagonal if len(truth) or len(prediction) else 0.0
         return {"hausdorff": distance, "hd95": distance, "assd": distance, "nsd": float(distance == 0)}
-    directions = nearest_distances(truth, prediction), nearest_distances(prediction, truth)
+    directions = nearest_distances(truth, prediction, spacing), nearest_distances(prediction, truth, spacing)
     pooled = np.concatenate(directions)
     return {
         "hausdorff": float(pooled.max()),
