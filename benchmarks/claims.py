@@ -13,9 +13,11 @@ from benchmarks.cases import Case, diagnoses_in, isic_cases, ph2_cases
 from benchmarks.results_page.measurements import (
     ABLATIONS,
     BARE_NSSLS,
+    BASELINES,
     LOCAL_THRESHOLD,
     METHODS,
     WITH_TRUTH,
+    WITH_TUNED_STEPS,
     Measurements,
     Scores,
 )
@@ -25,21 +27,28 @@ from segmentation.io.masks import read_mask
 from segmentation.io.pictures import read_photo
 from segmentation.methods import get_method
 from segmentation.methods.base import Params
+from segmentation.methods.defaults import TUNED_STEPS
 from segmentation.metrics.bits import pack
 from segmentation.metrics.overlap import Counts, count_pixels, overlap_metrics
-from segmentation.preprocess.params import NO_SHARED_STEPS
+from segmentation.preprocess.params import NO_SHARED_STEPS, PipelineParams
 from segmentation.segmenting import apply_method
 
 type Variants = Mapping[str, tuple[str, Mapping[str, object]]]
 """A name for each method key with changed parameters."""
 
 PLAIN: Variants = {key: (key, {}) for key in METHODS}
-ON_TEST: Variants = {
+STEPS = PipelineParams(**TUNED_STEPS).model_dump()
+OVERVIEW: Variants = {
     **PLAIN,
+    **{key + WITH_TUNED_STEPS: (key, STEPS) for key in BASELINES},
+    "otsu" + WITH_TUNED_STEPS: ("threshold", {"bias": 0}),
+}
+ON_TEST: Variants = {
+    **OVERVIEW,
     **{f"{key}, {name}": (key, change) for key in ("ncarg-paper", "ncarg") for name, change in ABLATIONS.items()},
     BARE_NSSLS: ("nssls", NO_SHARED_STEPS | {"channel": "red", "one_region": True}),
 }
-ON_PH2: Variants = {**PLAIN, LOCAL_THRESHOLD: ("threshold-paper", {"scope": "local"})}
+ON_PH2: Variants = {**OVERVIEW, LOCAL_THRESHOLD: ("threshold-paper", {"scope": "local"})}
 
 
 def _counts(reference: Mask, mask: Mask) -> Counts:
@@ -75,7 +84,7 @@ def measure_all(isic: Path, ph2: Path, originals: Path | None) -> Measurements:
     ten = [by_name[name] for name in published.TEN_IMAGES if name in by_name]
     full_size = isic_cases(originals) if originals else []
     return Measurements(
-        validation=score_cases(splits["validation"], PLAIN),
+        validation=score_cases(splits["validation"], OVERVIEW),
         test=score_cases(splits["test"], ON_TEST),
         ph2=score_cases(ph2_found, ON_PH2, or_with_truth=("threshold-paper", "threshold")),
         ph2_melanoma=np.array([diagnoses[case.name] == "melanoma" for case in ph2_found]),

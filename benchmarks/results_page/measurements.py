@@ -10,10 +10,11 @@ type Columns = dict[str, Values]
 
 type Scores = dict[str, Columns]
 
+BASELINES = ("otsu", "fcm", "chan-vese", "watershed")
 METHODS = (
-    *("threshold", "kmeans", "ncarg", "nssls"),
+    *("threshold", "kmeans", "ncarg", "nssls", "control"),
     *("threshold-paper", "kmeans-paper", "ncarg-paper"),
-    *("otsu", "fcm", "chan-vese", "watershed"),
+    *BASELINES,
 )
 
 ABLATIONS: dict[str, dict[str, object]] = {
@@ -24,6 +25,8 @@ ABLATIONS: dict[str, dict[str, object]] = {
     "blue channel": {"channel": "blue"},
     "dark corners left out": {"mask_frame": True},
 }
+
+WITH_TUNED_STEPS = ", with the tuned steps"
 
 BARE_NSSLS = "nssls, bare"
 LOCAL_THRESHOLD = "threshold-paper, local"

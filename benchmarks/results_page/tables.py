@@ -11,6 +11,7 @@ from benchmarks.results_page.measurements import (
     LOCAL_THRESHOLD,
     METHODS,
     WITH_TRUTH,
+    WITH_TUNED_STEPS,
     Columns,
     Measurements,
 )
@@ -62,8 +63,11 @@ def overview(measured: Measurements) -> str:
     sets = {"ISIC 2017 validation": measured.validation, "ISIC 2017 test": measured.test, "PH2": measured.ph2}
     header = [f"{name} ({len(scores['otsu']['jaccard'])})" for name, scores in sets.items()]
     rows = (
-        [get_method(key).label, f"`{key}`", *(f"{mean_jaccard(scores[key]):.3f}" for scores in sets.values())]
+        [get_method(key).label + steps, f"`{key}`" * (not steps)]
+        + [f"{mean_jaccard(scores[key + steps]):.3f}" for scores in sets.values()]
         for key in METHODS
+        for steps in ("", WITH_TUNED_STEPS)
+        if key + steps in measured.test
     )
     return markdown(["Method", "Key", *header], rows, text_columns=2)
 

@@ -4,7 +4,7 @@ import hashlib
 from io import BytesIO
 from pathlib import PurePosixPath
 
-from lesionweb.datasets.files import store
+from lesionweb.datasets.files import read_stored, store
 from lesionweb.datasets.models import Case, Dataset
 from segmentation.arrays import Pixels
 from segmentation.io import pictures
@@ -41,3 +41,8 @@ def case_photo(case: Case) -> Photo:
 def case_pixels(case: Case, longest: int | None = None) -> Pixels:
     """Decode a case's photo, upright, at its full size or no longer than `longest`."""
     return pictures.read_pixels(BytesIO(case.read_photo()), longest)
+
+
+def thumbnail_pixels(case: Case, longest: int | None = None) -> Pixels:
+    """Decode a case's thumbnail, which is far quicker than a large photo."""
+    return pictures.read_pixels(BytesIO(read_stored(case.thumbnail)), longest)

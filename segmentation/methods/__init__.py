@@ -21,6 +21,7 @@ _BUILT_IN = {
     "threshold-paper": "threshold:PAPER",
     "kmeans-paper": "kmeans:PAPER",
     "ncarg-paper": "ncarg:PAPER",
+    "control": "control:CONTROL",
     "otsu": "otsu:OTSU",
     "fcm": "fcm:FCM",
     "chan-vese": "chan_vese:CHAN_VESE",
