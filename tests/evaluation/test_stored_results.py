@@ -1,6 +1,7 @@
 import sqlite3
 
 import pytest
+from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -8,6 +9,7 @@ from django.urls import reverse
 from lesionweb.datasets.filters import one_of
 from lesionweb.evaluation import scores
 from lesionweb.evaluation.job import store_missing_results
+from lesionweb.evaluation.measurements import measure_each
 from lesionweb.evaluation.scores import scores_of
 from lesionweb.jobs.control import start_job
 from segmentation.statistics import comparison, subgroups
@@ -51,3 +53,17 @@ def test_any_number_of_ids_are_one_parameter(dataset):
     (case,) = add_cases(dataset, 1)
     most = sqlite3.connect(":memory:").getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER)
     assert list(dataset.cases.filter(pk__in=one_of(range(min(most, 300_000) + case.pk + 1)))) == [case]
+
+
+def test_a_mask_is_measured_once_and_follows_the_scale_of_today(dataset):
+    first, lost = add_cases(dataset, 2)
+    default_storage.delete(lost.photo.name)
+
+    def measured():
+        outlines = [(case, case.reference, "") for case in (first, lost)]
+        return [(values.get("area"), unit, note) for _, values, unit, note in measure_each(outlines, dataset)]
+
+    assert measured() == [(800, "px", ""), (None, "px", "The stored photo is missing.")]
+    default_storage.delete(first.photo.name)
+    dataset.mm_per_pixel = 0.5
+    assert measured()[0] == (200, "mm", "")
