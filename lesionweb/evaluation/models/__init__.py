@@ -1,3 +1,4 @@
+from lesionweb.evaluation.models.model_files import ModelFile
 from lesionweb.evaluation.models.predictions import Configuration, Prediction, Score
 from lesionweb.evaluation.models.runs import Result, Run, RunCase, RunConfiguration
 from lesionweb.evaluation.models.tables import Measurement, ScoreColumn
@@ -5,6 +6,7 @@ from lesionweb.evaluation.models.tables import Measurement, ScoreColumn
 __all__ = [
     "Configuration",
     "Measurement",
+    "ModelFile",
     "Prediction",
     "Result",
     "Run",

@@ -1,0 +1,50 @@
+import uuid
+from functools import partial
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from lesionweb.datasets.files import read_stored
+from lesionweb.datasets.models import Dataset
+from lesionweb.datasets.models.masks import WriteOnce
+
+if TYPE_CHECKING:
+    from segmentation.methods.base import Method
+
+KEY_PREFIX = "model-"
+
+
+def new_key() -> str:
+    return f"{KEY_PREFIX}{uuid.uuid4().hex}"
+
+
+class ModelFile(WriteOnce):
+    """An uploaded ONNX model. It is a method with a key; what a user declares about it is a named Configuration."""
+
+    dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="model_files")
+    key = models.CharField(max_length=100, unique=True, default=new_key, help_text="Its configurations' `method`.")
+    name = models.TextField()
+    filename = models.TextField()
+    file = models.FileField(db_index=True)
+    size = models.BigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    graph = models.JSONField(help_text="The fields of `segmentation.models.graph.Graph`.")
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, null=True, blank=True, on_delete=models.SET_NULL, related_name="+"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("models:model", args=[self.pk])
+
+    def method(self) -> Method:
+        from segmentation.models.graph import Graph
+        from segmentation.models.onnx_files import OnnxModel
+
+        read = partial(read_stored, str(self.file), self.sha256)
+        return OnnxModel(self.sha256, Graph(**self.graph), read).method(self.name)
