@@ -1,19 +1,22 @@
 """The `lesionweb` command, which is also `manage.py`."""
 
 import os
+import sqlite3
 import sys
 
 import django
 from django.core.management import execute_from_command_line, load_command_class
 from django.db import OperationalError
 
+from lesionweb.data_folder import require_data
 from lesionweb.version import __version__
 from segmentation.errors import InputError
 
 LIBRARY_ONLY = {"segment", "score"}
 """These start without Django's apps, settings or data folder."""
 
-NOT_MIGRATED_FIRST = {"help", "check", "makemigrations", "migrate", "showmigrations", "restore"}
+NOT_MIGRATED_FIRST = {"help", "check", "makemigrations", "migrate", "showmigrations", "backup", "restore"}
+NEED_DATA = {"backup", "verify"}
 
 
 def main() -> None:
@@ -29,7 +32,7 @@ def main() -> None:
     else:
         try:
             _run_with_site(name)
-        except OperationalError as error:
+        except (OperationalError, sqlite3.DatabaseError) as error:
             from lesionweb.operations.outages import is_full_disk
 
             if is_full_disk(error):
@@ -41,7 +44,10 @@ def main() -> None:
 
 def _run_with_site(name: str) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "lesionweb.settings")
-    if name not in NOT_MIGRATED_FIRST and not {"-h", "--help"} & set(sys.argv):
+    helps = {"-h", "--help"} & set(sys.argv)
+    if name in NEED_DATA and not helps:
+        require_data()
+    if name not in NOT_MIGRATED_FIRST and not helps:
         from lesionweb.schema import migrate_if_needed
 
         django.setup()

@@ -8,13 +8,29 @@ from pathlib import Path
 
 import platformdirs
 
+from segmentation.errors import InputError
+
+DATABASE_FILE = "db.sqlite3"
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("LESIONWEB_DATA") or platformdirs.user_data_dir("lesionweb")).expanduser().resolve()
+
 
 def open_data_folder() -> Path:
-    folder = Path(os.environ.get("LESIONWEB_DATA") or platformdirs.user_data_dir("lesionweb")).expanduser().resolve()
+    folder = data_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with suppress(PermissionError):  # A mounted volume may belong to someone else.
-        folder.chmod(0o700)
+    with suppress(OSError):  # A mounted volume may be read-only, or belong to someone else.
+        folder.chmod(folder.stat().st_mode & 0o700)
     return folder
+
+
+def require_data() -> None:
+    """Refuse a mistyped data folder, before the settings make an empty installation of it."""
+    if not (os.environ.get("DATABASE_URL") or (data_folder() / DATABASE_FILE).is_file()):
+        raise InputError(
+            f"There is no lesionweb data in {data_folder()}. Set LESIONWEB_DATA to the site's data folder."
+        )
 
 
 def kept_secret_key(folder: Path) -> str:

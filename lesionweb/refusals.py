@@ -6,9 +6,14 @@ from django.shortcuts import redirect, render
 from django.utils.deprecation import MiddlewareMixin
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from lesionweb.datasets.files import Damaged
 from segmentation.errors import InputError
 
 REFUSED = "refused form"
+
+
+def status_of(error: InputError) -> int:
+    return 409 if isinstance(error, Damaged) else 400
 
 
 class RefuseBadInput(MiddlewareMixin):
@@ -16,7 +21,7 @@ class RefuseBadInput(MiddlewareMixin):
         if not isinstance(exception, InputError):
             return None
         if request.headers.get("Sec-Fetch-Dest") == "empty":  # A script asked, and will show the text itself.
-            return HttpResponse(str(exception), content_type="text/plain; charset=utf-8", status=400)
+            return HttpResponse(str(exception), content_type="text/plain; charset=utf-8", status=status_of(exception))
         page = request.headers.get("Referer", "")
         if _is_form(request) and url_has_allowed_host_and_scheme(page, request.get_host()):
             messages.error(request, str(exception))
@@ -24,7 +29,7 @@ class RefuseBadInput(MiddlewareMixin):
             if not request.path.startswith("/admin/"):
                 request.session[REFUSED] = {"action": request.path, "typed": typed}
             return redirect(page)
-        return render(request, "400.html", {"cause": exception}, status=400)
+        return render(request, "400.html", {"cause": exception}, status=status_of(exception))
 
 
 def refused_form(request: HttpRequest) -> dict[str, object]:

@@ -7,6 +7,9 @@ CONNECTIONS × (HEADER_BYTES + STRANGER_BYTES) of memory.
 
 import io
 import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
 
 import waitress
@@ -19,6 +22,7 @@ from django.http import HttpRequest, parse_cookie
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.receiver import FixedStreamReceiver
+from waitress.task import ThreadedTaskDispatcher
 
 from lesionweb.accounts.tokens import token_user
 
@@ -30,8 +34,30 @@ HEADER_BYTES = 64 * 1024
 STRANGER_BYTES = 64 * 1024
 """Ample for the forms that log someone in."""
 
+_dispatcher: ThreadedTaskDispatcher | None = None
+_spare_count, _counting = 0, threading.Lock()
+
+
+@contextmanager
+def spare_thread() -> Iterator[None]:
+    """Give the server one more thread while this one mostly waits, so that pages keep all of theirs."""
+    _add_threads(1)
+    try:
+        yield
+    finally:
+        _add_threads(-1)
+
+
+def _add_threads(count: int) -> None:
+    global _spare_count
+    with _counting:
+        _spare_count += count
+        if _dispatcher:
+            _dispatcher.set_thread_count(THREADS + _spare_count)
+
 
 def answer_requests(listener: socket.socket) -> None:
+    global _dispatcher
     proxy = {"trusted_proxy": settings.PROXY, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     server = waitress.create_server(
         get_wsgi_application(),
@@ -42,7 +68,7 @@ def answer_requests(listener: socket.socket) -> None:
         asyncore_use_poll=True,
         **(proxy if settings.PROXY else {}),
     )
-    server.channel_class = _Channel
+    server.channel_class, _dispatcher = _Channel, server.task_dispatcher
     server.run()
 
 

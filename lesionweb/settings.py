@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 from django.utils.csp import CSP
 
-from lesionweb.data_folder import kept_secret_key, open_data_folder
+from lesionweb.data_folder import DATABASE_FILE, kept_secret_key, open_data_folder
 
 DATA = open_data_folder()
 os.environ.setdefault("MPLCONFIGDIR", str(DATA / "matplotlib"))  # Its list of fonts would go to the user's home.
@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "lesionweb.accounts",
     "lesionweb.jobs",
     "lesionweb.datasets",
+    "lesionweb.downloads",
     "lesionweb.evaluation",
     "lesionweb.reports",
     "lesionweb.review",
@@ -119,7 +120,7 @@ if os.environ.get("DATABASE_URL"):
     except ValueError:
         sys.exit("DATABASE_URL must be like postgres://USER:PASSWORD@HOST/NAME, with any symbols percent-encoded.")
 else:
-    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA / "db.sqlite3")}}
+    DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA / DATABASE_FILE)}}
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     DATABASES["default"]["CONN_MAX_AGE"] = None
     DATABASES["default"]["OPTIONS"] = {
@@ -132,6 +133,8 @@ elif not find_spec("psycopg"):
     sys.exit("PostgreSQL needs the `postgres` extra of lesionweb to be installed.")
 else:
     DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+
+DATABASE_ROUTERS = ["lesionweb.schema.MigrationRouter"]
 
 MEDIA_ROOT = DATA / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
@@ -203,6 +206,7 @@ LOGGING = {
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # Any queue: each machine has one.
 
 CHORES = {
+    "lesionweb.downloads.job.remove_expired": timedelta(hours=1),
     "lesionweb.operations.sweeping.sweep": timedelta(days=1),
     "lesionweb.evaluation.job.store_missing_results": timedelta(days=1),
 }

@@ -3,21 +3,47 @@
 import errno
 import os
 import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
+from django.core.files.utils import validate_file_name
+
+
+def require_room(folder: Path | str, size: int) -> None:
+    """Stop short of filling the disk, so that the database can still log people in and delete things."""
+    if shutil.disk_usage(folder).free - size < settings.RESERVE_BYTES:
+        raise OSError(errno.ENOSPC, "The server's disk is full")
 
 
 class LocalFiles(FileSystemStorage):
-    """Stops short of filling the disk, so that the database can still log people in and delete things."""
+    def save_many(self, files: Iterable[tuple[str, bytes]]) -> Iterator[tuple[str, bytes]]:
+        """Write files under their own names, and give back those whose name is taken.
+
+        They reach the disk together at the end, which is many times quicker than one by one.
+        """
+        folders: dict[str, str] = {}
+        for name, content in files:
+            folder, _, last = name.rpartition("/")
+            if folder not in folders:
+                folders[folder] = self.path(folder)  # Refuses one that lies outside the storage.
+                for each in (self.location, Path(folders[folder]).parent, folders[folder]):
+                    Path(each).mkdir(mode=0o700, exist_ok=True)
+            require_room(self.location, len(content))
+            try:
+                with open(f"{folders[folder]}/{validate_file_name(last)}", "xb", opener=_open_privately) as file:
+                    file.write(content)
+            except FileExistsError:
+                yield name, content
+        if hasattr(os, "sync"):
+            os.sync()
 
     def _save(self, name: str, content: File[Any]) -> str:
         Path(self.location).mkdir(mode=0o700, exist_ok=True)
-        if shutil.disk_usage(self.location).free - content.size < settings.RESERVE_BYTES:
-            raise OSError(errno.ENOSPC, "The server's disk is full")
+        require_room(self.location, content.size)
         try:
             name = super()._save(name, content)  # type: ignore[misc]
             with Path(self.path(name)).open("r+b") as file:
@@ -26,3 +52,7 @@ class LocalFiles(FileSystemStorage):
             self.delete(name)
             raise
         return str(name)
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

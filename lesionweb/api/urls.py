@@ -13,6 +13,7 @@ from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import token_user
 from lesionweb.api.routes import datasets, imports, methods, results, runs
 from lesionweb.operations.outages import FULL_DISK, INSUFFICIENT_STORAGE, is_full_disk
+from lesionweb.refusals import status_of
 from lesionweb.version import __version__
 from segmentation.errors import InputError
 
@@ -60,7 +61,7 @@ def wrong_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
 def refusal(request: HttpRequest, error: Exception) -> HttpResponse:
     match error:
         case InputError():
-            return _refuse(request, 400, error)
+            return _refuse(request, status_of(error), error)
         case PermissionDenied():
             return _refuse(request, 403, error)
         case TooManyFilesSent():

@@ -68,7 +68,7 @@ def is_sound(name: str, content: bytes, sha256: str = "") -> bool:
 
         try:
             Image.open(BytesIO(content), formats=["PNG"]).verify()
-        except OSError, SyntaxError:
+        except Exception:  # Pillow has many ways to refuse.
             return False
     return True
 

@@ -63,14 +63,25 @@ def step(
         @wraps(work)
         def take_turn(lane_id: int) -> bool:
             """Say whether the job got further."""
-            lanes = Lane.objects.filter(pk=lane_id, job__steps__0=f"{work.__module__}.{work.__qualname__}")
-            if not (lane := Lane.objects.filter(pk__in=claim(lanes)).select_related("job").first()):
+            if not (lane := _claim_lane(lane_id, f"{work.__module__}.{work.__qualname__}")):
                 return False
             return Turn(lane, shared=shared, whole=whole).take(work, label=label, unit=unit)
 
         return task(take_turn)
 
     return as_task
+
+
+@transaction.atomic
+def _claim_lane(lane_id: int, step_path: str) -> Lane | None:
+    lanes = Lane.objects.filter(pk=lane_id, job__steps__0=step_path).select_related("job")
+    if (lane := lanes.first()) and lane.job.lock:
+        rivals = Job.objects.filter(lock=lane.job.lock, state=Job.State.RUNNING)
+        list(rivals.order_by("pk").select_for_update(no_key=True).values("pk"))  # One at a time looks and claims.
+        if Lane.objects.filter(job__lock=lane.job.lock, worker__isnull=False).exclude(job=lane.job).exists():
+            rivals.filter(pk=lane.job_id, waiting_for="").update(waiting_for="Waiting for its turn")
+            return None
+    return lanes.first() if claim(lanes) else None
 
 
 class Turn:
@@ -156,8 +167,6 @@ class Turn:
         job, began = self.job, time.monotonic()
         if not job.running:
             raise TurnLost
-        if job.lock and Lane.objects.filter(job__lock=job.lock, worker__isnull=False).exclude(job=job).exists():
-            raise NotYet("Waiting for its turn")
         if self.tries > MAX_TRIES + SUSPECT_TRIES:  # A step that isolates its bad row has given that up before now.
             raise InputError("It stopped the worker again and again, perhaps for lack of memory.")
         if not job.step_began_at:

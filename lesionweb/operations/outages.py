@@ -3,6 +3,7 @@
 import errno
 import logging
 import shutil
+import sqlite3
 
 from django.conf import settings
 from django.db import OperationalError
@@ -17,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 def is_full_disk(error: Exception) -> bool:
-    if isinstance(error, OperationalError):
+    if isinstance(error, OperationalError | sqlite3.OperationalError):
         if "disk I/O error" in str(error):  # All that SQLite says when it has no room for its index of the log.
             return shutil.disk_usage(settings.DATA).free < 2**20
         return "disk is full" in str(error) or "No space left" in str(error)  # SQLite's words, and PostgreSQL's.

@@ -28,3 +28,13 @@ def test_every_versions_backup_restores_to_the_report_that_it_gave_then(backup, 
     hashes = dict(query(installation, "SELECT photo, sha256 FROM datasets_case"))
     files = stored_files_of(installation)
     assert {name: hashlib.sha256(files[name]).hexdigest() for name in hashes} == hashes
+
+
+def test_a_run_an_import_and_a_deletion_that_the_first_release_left_unfinished_are_carried_on(installation):
+    installation.run("restore", Path(__file__).with_name("backups") / "unfinished" / "0.1.0.tar.gz")
+    assert query(installation, "SELECT state, done_count FROM evaluation_run") == [("running", 1)]
+    installation.python("from tests.factories import do_all_work; do_all_work()")
+    assert query(installation, "SELECT state, done_count, failed_count FROM evaluation_run") == [("finished", 3, 0)]
+    cases = "SELECT COUNT(*), COUNT(reference_id) FROM datasets_case WHERE dataset_id = {}"
+    assert [query(installation, cases.format(pk)) for pk in (1, 3)] == [[(3, 3)], [(0, 0)]]
+    assert "are sound" in installation.run("verify").stdout

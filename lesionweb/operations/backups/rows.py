@@ -1,4 +1,4 @@
-"""Move every model's rows between databases, and list the files that they name. No model is named here."""
+"""Move every model's rows between databases. No model is named here."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,22 +8,15 @@ from typing import Any
 
 from django.apps import apps
 from django.core.management.color import no_style
-from django.db import connections
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import F, JSONField, Model, TextField
 from django.db.models.functions import Cast
-
-from lesionweb.orphans import files_of
 
 BATCH = 500
 
 
 def stored_models() -> list[type[Model]]:
     return [model for model in apps.get_models(include_auto_created=True) if not model._meta.proxy]
-
-
-def stored_files(alias: str) -> Iterator[str]:
-    for model in stored_models():
-        yield from files_of(model._base_manager.using(alias))
 
 
 @contextmanager
@@ -69,3 +62,24 @@ def copy_rows(source: str, target: str) -> None:
                 )
         for statement in connection.ops.sequence_reset_sql(no_style(), stored_models()):
             cursor.execute(statement)
+
+
+@contextmanager
+def attached(path: Path) -> Iterator[None]:
+    """Let the site's SQLite database read another. SQLite allows that to begin and end only outside transactions."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute("ATTACH %s AS attached", [str(path)])
+        try:
+            yield
+        finally:
+            cursor.execute("DETACH attached")
+
+
+def copy_attached() -> None:
+    """Do as `copy_rows` from the attached database, without a row passing through Python."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    with connection.cursor() as cursor:
+        for model in stored_models():
+            table = connection.ops.quote_name(model._meta.db_table)
+            columns = ", ".join(connection.ops.quote_name(str(f.column)) for f in model._meta.local_concrete_fields)
+            cursor.execute(f"INSERT INTO main.{table} ({columns}) SELECT {columns} FROM attached.{table}")

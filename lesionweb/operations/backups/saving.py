@@ -1,23 +1,27 @@
-"""Write a backup while the site runs."""
+"""Write a backup while the site runs. Nothing is written in the data folder, which may be read-only or full."""
 
-import os
-import tempfile
-from contextlib import closing
-from dataclasses import dataclass
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from django.contrib.sessions.models import Session
-from django.core.files.storage import default_storage
 from django.db import DEFAULT_DB_ALIAS, connection, transaction
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 from tqdm import tqdm
 
+from lesionweb.accounts.models import User
+from lesionweb.datasets.files import Damaged, read_stored
 from lesionweb.datasets.models import Case, Dataset
-from lesionweb.jobs.models import Worker
+from lesionweb.downloads.models import Download
+from lesionweb.jobs.models import Job, Worker
 from lesionweb.operations.backups import archive
 from lesionweb.operations.backups.names import Names
-from lesionweb.operations.backups.rows import clear, copy_rows, sqlite_file, stored_files, stored_models
+from lesionweb.operations.backups.rows import clear, copy_rows, sqlite_file, stored_models
+from lesionweb.operations.backups.scratch import draft, scratch_folder
+from lesionweb.operations.damage import describe, stored_files
 from lesionweb.schema import migrate_if_needed
 from lesionweb.version import __version__
 from segmentation.errors import InputError
@@ -28,33 +32,34 @@ class Contents:
     datasets: int = 0
     cases: int = 0
     files: int = 0
-    lost: int = 0
-    """Files that a row names, but which the storage did not have."""
-    first_lost: str = ""
+    left_out: list[str] = field(default_factory=list)
+    """A line for each file that a row names, but which is missing or damaged."""
 
     def __str__(self) -> str:
         counts = {"dataset": self.datasets, "case": self.cases, "file": self.files}
         return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
 
 
-def back_up(path: Path) -> Contents:
+def back_up(path: Path, *, overwrite: bool = False) -> Contents:
     """Write the archive, which appears only once it is whole."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file, such as {path / 'backup.tar.gz'}.")
-    if path.exists() and (path.stat().st_size or not path.is_file()):
-        raise InputError(f"{path} exists, and a backup never overwrites. Choose another name.")
+    _require_free(path, overwrite)
     path.parent.mkdir(parents=True, exist_ok=True)
     manifest: dict[str, object] = {"lesionweb": __version__, "made": timezone.now().isoformat(timespec="seconds")}
-    with tempfile.TemporaryDirectory(prefix=".unfinished-backup-", dir=path.parent) as folder:
-        scratch, draft = Path(folder), Path(folder, "archive")
-        draft.touch(mode=0o600)
-        with draft.open("wb") as out:
-            with archive.writing(out, manifest, scratch) as writer:
-                contents = _add_everything(writer, scratch)
-            out.flush()
-            os.fsync(out.fileno())
-        draft.replace(path)
+    with scratch_folder(path.parent) as scratch:
+        with draft(scratch / "archive") as out, archive.writing(out, manifest, scratch) as writer:
+            contents = _add_everything(writer, scratch)
+        _require_free(path, overwrite)  # It may have been hours.
+        (scratch / "archive").replace(path)
     return contents
+
+
+def _require_free(path: Path, overwrite: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / 'backup.tar.gz'}.")
+    if path.exists(follow_symlinks=False) and not path.is_file(follow_symlinks=False):
+        raise InputError(f"{path} is a link or a device. Name a plain file.")
+    if path.exists() and path.stat().st_size and not overwrite:
+        raise InputError(f"{path} exists. Choose another name, or add --overwrite.")
 
 
 def _add_everything(writer: archive.Writer, scratch: Path) -> Contents:
@@ -63,52 +68,76 @@ def _add_everything(writer: archive.Writer, scratch: Path) -> Contents:
     A file goes only after its row has. So if one has gone meanwhile, a newer snapshot will not name it, and only
     what is new in that one remains to be added. A file that the newer one still names is truly lost.
     """
-    rows, added = scratch / archive.ROWS, 0
-    with closing(Names(scratch / "tried")) as tried, closing(Names(scratch / "absent")) as absent:
+    rows, added, bad = scratch / archive.ROWS, 0, dict[str, Damaged]()
+    with closing(Names(scratch / "tried")) as tried:
         settled = False
         while not settled:
             _snapshot(rows)
             with sqlite_file(rows) as alias:
                 settled = True
                 contents = Contents(Dataset.objects.using(alias).count(), Case.objects.using(alias).count())
-                for name in tqdm(stored_files(alias), unit=" files", disable=None, leave=False):
-                    if name in absent:
-                        contents.lost, contents.first_lost = contents.lost + 1, contents.first_lost or name
-                    elif name not in tried:
+                if not (contents.datasets or User.objects.using(alias).exists()):
+                    raise InputError(
+                        "This installation has no user and no dataset, so there is nothing to back up. "
+                        "Check LESIONWEB_DATA and DATABASE_URL."
+                    )
+                for name, sha256 in tqdm(stored_files(alias), unit=" files", disable=None, leave=False):
+                    if name not in tried:
                         tried.update([name])
-                        if _add_file(writer, name):
+                        try:
+                            writer.add(archive.FILES + name, read_stored(name, sha256))
                             added += 1
-                        else:
-                            absent.update([name])
-                            settled = False
+                        except Damaged as damage:
+                            bad[name] = Damaged(name, damage.fault)  # Without the traceback, which holds its bytes.
+                            settled = settled and damage.fault != "missing"
+                contents.left_out = [line for damage in bad.values() if (line := describe(damage, alias))]
     with rows.open("rb") as content:
         writer.add(archive.ROWS, content)
     contents.files = added
     return contents
 
 
-def _add_file(writer: archive.Writer, name: str) -> bool:
-    try:
-        content = default_storage.open(name)
-    except FileNotFoundError:
-        return False
-    with content:
-        writer.add(archive.FILES + name, content)
-    return True
-
-
 def _snapshot(path: Path) -> None:
     """Write the rows as they are at one moment, without holding up any writer."""
     path.unlink(missing_ok=True)
     if connection.vendor == "sqlite":
-        connection.cursor().execute("VACUUM INTO %s", [str(path)])
+        _copy_sqlite(Path(connection.settings_dict["NAME"]).absolute(), path)
+    else:
+        migrate_if_needed()
     with sqlite_file(path) as alias:
+        migrate_if_needed(alias)
         if connection.vendor != "sqlite":
-            migrate_if_needed(alias)
             with transaction.atomic(), transaction.atomic(alias):
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
                 clear(stored_models(), alias)
                 copy_rows(DEFAULT_DB_ALIAS, alias)
         Session.objects.using(alias).delete()  # Each would let the archive's holder log in.
-        Worker.objects.using(alias).delete()  # Frees their work for the restored site's own.
-        DBTaskResult.objects.using(alias).delete()  # They will enqueue that afresh.
+        Worker.objects.using(alias).delete()  # Frees their work for the restored site's own,
+        DBTaskResult.objects.using(alias).delete()  # which enqueue it afresh.
+        Job.objects.using(alias).filter(pk__in=Download.objects.using(alias).values("job")).delete()
+
+
+def _copy_sqlite(source: Path, target: Path) -> None:
+    with closing(sqlite3.connect(f"{source.as_uri()}?mode=ro", uri=True, timeout=30)) as live:
+        if _is_readable(live):
+            live.execute("VACUUM INTO ?", [str(target)])
+            return
+    # SQLite reads a database in place only beside an index of its log. There is none and none can be made, so no
+    # process has it open, and plain copies are safe.
+    copy = target.with_name("copy")
+    shutil.copyfile(source, copy)
+    with suppress(FileNotFoundError):
+        shutil.copyfile(f"{source}-wal", f"{copy}-wal")
+    with closing(sqlite3.connect(copy)) as database:
+        database.execute("VACUUM INTO ?", [str(target)])
+    copy.unlink()
+
+
+def _is_readable(database: sqlite3.Connection) -> bool:
+    try:
+        database.execute("PRAGMA schema_version")
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorname.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_IOERR_SHM")):
+            return False
+        raise
+    return True

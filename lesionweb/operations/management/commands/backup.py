@@ -8,6 +8,7 @@ from django.db import OperationalError
 from lesionweb import commands
 from lesionweb.datasets.activity import record
 from lesionweb.operations.backups.saving import back_up
+from lesionweb.operations.damage import MENDING
 from segmentation.errors import InputError
 
 
@@ -16,15 +17,17 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE", help="a new file, such as backup.tar.gz")
+        parser.add_argument("--overwrite", action="store_true", help="replace FILE if it exists")
 
-    def handle(self, *, file: Path, **options: Any) -> None:
-        contents = back_up(file)
+    def handle(self, *, file: Path, overwrite: bool, **options: Any) -> None:
+        contents = back_up(file, overwrite=overwrite)
         self.stdout.write(f"Wrote {file} ({file.stat().st_size / 1e6:,.1f} MB): {contents}.")
         if contents.datasets:
-            with suppress(OperationalError):  # A full disk is a good reason to back up.
+            with suppress(OperationalError):  # A disk that is full or has turned read-only is a good reason to back up.
                 record(None, None, "exported", f"a backup of {contents}")
-        if contents.lost:
+        for line in contents.left_out:
+            self.stderr.write(line)
+        if contents.left_out:
             raise InputError(
-                f"The storage has lost {contents.lost:,} of its files, such as {contents.first_lost}. "
-                "The backup holds everything else."
+                f"Missing or damaged files: {len(contents.left_out):,}. The backup holds everything else. {MENDING}"
             )
