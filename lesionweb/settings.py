@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "lesionweb.jobs",
     "lesionweb.datasets",
     "lesionweb.downloads",
+    "lesionweb.audit",
     "lesionweb.evaluation",
     "lesionweb.reports",
     "lesionweb.review",
@@ -206,6 +207,7 @@ LOGGING = {
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # Any queue: each machine has one.
 
 CHORES = {
+    "lesionweb.datasets.measuring.measure_cases": timedelta(days=1),
     "lesionweb.downloads.job.remove_expired": timedelta(hours=1),
     "lesionweb.operations.sweeping.sweep": timedelta(days=1),
     "lesionweb.evaluation.job.store_missing_results": timedelta(days=1),

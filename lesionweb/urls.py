@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("lesionweb.datasets.urls")),
     path("", include("lesionweb.datasets.importing.urls")),
     path("", include("lesionweb.downloads.urls")),
+    path("", include("lesionweb.audit.urls")),
     path("", include("lesionweb.evaluation.urls")),
     path("", include("lesionweb.reports.urls")),
     path("", include("lesionweb.review.urls")),

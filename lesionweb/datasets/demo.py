@@ -8,6 +8,7 @@ from lesionweb.datasets.cases import new_case
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
 from lesionweb.datasets.services import create_dataset
 from segmentation.io.pictures import encode_jpeg
+from segmentation.lesions.appearance import measure_appearance
 from segmentation.synthetic import KINDS, draw_lesion
 
 NAME = "Synthetic demo"
@@ -23,9 +24,8 @@ def create_demo(*, owner: User) -> Dataset:
         kind = KINDS[number % len(KINDS)]
         pixels, mask = draw_lesion(number, kind=kind)
         name, content = f"synthetic_{number + 1:02}", encode_jpeg(pixels, quality=92)
-        case = new_case(
-            dataset=Dataset(), name=name, content=content, filename=f"{name}.jpg", attributes={"kind": kind}
-        )
+        attributes = {"kind": kind} | measure_appearance(pixels)
+        case = new_case(dataset=Dataset(), name=name, content=content, filename=f"{name}.jpg", attributes=attributes)
         pairs.append((case, Reference.from_mask(mask, case=case, origin=Reference.Origin.IMPORTED)))
     with transaction.atomic():
         dataset = create_dataset(name=NAME, owner=owner, source="Drawn by a program; no real skin.", synthetic=True)

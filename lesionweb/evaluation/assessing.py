@@ -10,6 +10,7 @@ from django.conf import settings
 
 from lesionweb.datasets.cases import case_photo
 from lesionweb.datasets.files import Damaged
+from lesionweb.evaluation.fitting import fitted_names
 from lesionweb.evaluation.guarded import MethodFailed, run_apart, run_watched
 from lesionweb.evaluation.models import Configuration, Prediction, RunCase
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
@@ -31,6 +32,7 @@ class Assessment:
     values: dict[str, float | None] | None = None
     """Newly measured; None if the score is already stored, or there is no reference."""
     error: str = ""
+    fitted: bool = False
     damaged: bool = False
     """A file could not be read. That is not the method's fault, so it gets no score, not even an empty mask's."""
 
@@ -91,6 +93,13 @@ class CaseWork:
             confidence=found.confidence if found.confidence is not None and math.isfinite(found.confidence) else None,
         )
         return prediction, found.mask
+
+    def is_among(self, fitted_on: frozenset[str]) -> bool:
+        return bool(fitted_on) and not fitted_on.isdisjoint(self._names)
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return fitted_names(self.run_case.case)
 
     @cached_property
     def _photo(self) -> Photo:

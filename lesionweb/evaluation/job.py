@@ -3,8 +3,8 @@
 from django.db.models import F
 from django.utils import timezone
 
+from lesionweb.audit.auditing import audit, is_current
 from lesionweb.evaluation.assessing import Assessment, CaseWork
-from lesionweb.evaluation.fitting import was_fitted_on
 from lesionweb.evaluation.models import Configuration, Prediction, Result, Run, RunCase, Score
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from lesionweb.evaluation.scores import store_results
@@ -15,8 +15,6 @@ from segmentation.metrics.table import METRICS_VERSION
 MOST_CASES = 24
 TAIL_SHARE = 8
 """A worker takes at most one in so many of the cases that are left, so that workers finish together."""
-
-type FittedOn = dict[int, frozenset[str]]
 
 
 @step("Outlining and scoring", unit="case", shared=True)
@@ -39,10 +37,20 @@ def assess_cases(turn: Turn, *, run: int) -> Steps:
         assessments: list[Assessment] = []
         while cases and not (assessments and turn.over):
             case = cases.pop(0)  # Its decoded pictures go with it.
-            assessments += [case.assess(configuration) for configuration in current.configurations]
+            for configuration in current.configurations:
+                assessments.append(case.assess(configuration))
+                assessments[-1].fitted = case.is_among(fitted_on[configuration.pk])
         with turn.saving(advance=len(ids) - len(cases)):
-            _store(current, assessments, fitted_on)
+            _store(current, assessments)
         yield
+
+
+@step("Looking for leaks between splits", whole=True)
+def look_for_leaks(turn: Turn, *, run: int) -> None:
+    """A verdict states the leaks that touch it, so a dataset with splits is audited whenever it has changed."""
+    dataset = Run.objects.filter(pk=run, state=Run.State.RUNNING).values_list("dataset", flat=True).first()
+    if dataset and not is_current(dataset):
+        audit(turn, [dataset])
 
 
 @step("Summing up")
@@ -78,7 +86,7 @@ def _stored_scores(run_cases: list[RunCase]) -> dict[tuple[int | None, int | Non
     return {(prediction, ref): pk for prediction, ref, pk in scores.values_list("prediction", "reference", "pk")}
 
 
-def _store(run: Run, assessments: list[Assessment], fitted_on: FittedOn) -> None:
+def _store(run: Run, assessments: list[Assessment]) -> None:
     if not Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).select_for_update(no_key=True).exists():
         return
     mine = still_held(RunCase.objects.filter(pk__in={each.run_case.pk for each in assessments}))
@@ -111,7 +119,7 @@ def _store(run: Run, assessments: list[Assessment], fitted_on: FittedOn) -> None
             prediction_id=pair[0],
             score_id=None if each.damaged else scores.get(pair),
             error=each.error,
-            fitted=was_fitted_on(fitted_on[each.configuration.pk], each.run_case.case),
+            fitted=each.fitted,
         )
         for each, pair in zip(kept, pairs, strict=True)
     )

@@ -13,7 +13,7 @@ from lesionweb.datasets.access import get_row
 from lesionweb.datasets.facets import facets_of
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
-from lesionweb.evaluation.job import assess_cases, wrap_up
+from lesionweb.evaluation.job import assess_cases, look_for_leaks, wrap_up
 from lesionweb.evaluation.models import Configuration, Run, RunCase, RunConfiguration
 from lesionweb.evaluation.models.runs import reference_today
 from lesionweb.jobs.control import start_job
@@ -73,6 +73,8 @@ def _pin(run: Run, configurations: Sequence[Configuration], cases: QuerySet[Case
         rows = (RunCase(run=run, case_id=pk, reference_id=ref, attributes=held) for pk, ref, held in pinned.iterator())
         for batch in batched(rows, 1000):
             run.case_count += len(RunCase.objects.bulk_create(batch))
-        run.job = start_job(assess_cases, wrap_up, dataset=run.dataset, args={"run": run.pk})
+        splits = run.dataset.cases.filter(attributes__has_key="split").values("attributes__split").distinct()
+        leaks = [look_for_leaks] if splits.count() > 1 else []
+        run.job = start_job(assess_cases, *leaks, wrap_up, dataset=run.dataset, args={"run": run.pk})
         run.save(update_fields=["case_count", "job"])
     return run

@@ -6,9 +6,11 @@ from django.core.management import call_command
 
 from lesionweb import commands
 from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.measuring import measure_cases, unmeasured_cases
 from lesionweb.datasets.services import find_dataset
 from lesionweb.evaluation.configurations import resolve
 from lesionweb.evaluation.runs import cancel_run, start_run
+from lesionweb.jobs.control import start_job
 from lesionweb.jobs.foreground import see_through
 from lesionweb.jobs.workers import default_workers
 from segmentation.errors import InputError
@@ -34,6 +36,10 @@ class Command(commands.Command):
         dataset, csv = find_dataset(options["dataset"]), options["csv"]
         if csv and not csv.parent.is_dir():  # Before the run, which may be long.
             raise InputError(f"There is no folder {csv.parent} to write {csv.name} in.")
+        if (
+            options["where"] and unmeasured_cases().filter(dataset=dataset).exists()
+        ):  # No worker has run since an upgrade.
+            see_through(start_job(measure_cases, dataset=dataset))
         run = start_run(
             dataset=dataset,
             configurations=[each for name in options["method"] or [DEFAULT_METHOD] for each in resolve(name, dataset)],

@@ -1,0 +1,1 @@
+"""The audit: copies, leaks between splits, and broken references."""
