@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from segmentation.formats import coco, cvat, dicom, label_studio, labelme, nnunet, yolo
 from segmentation.formats.listing import Listing
-from segmentation.formats.parsing import json_of
+from segmentation.formats.parsing import content_of, json_of
+from segmentation.formats.writing import LEFT_OUT, LEFT_OUT_HEADER
 from segmentation.io.entries import Entry
 
 _JSON_READERS = (labelme, coco, label_studio, nnunet)
@@ -29,5 +30,9 @@ def expand(entries: list[Entry], *, predicted: bool = False, truth: Iterable[Ent
     coco.take_all(listing, Listing(list(truth)))
     label_studio.refuse_lone_brushes(listing)
     yolo.read(listing)
+    for entry in listing.with_suffix(LEFT_OUT):
+        with listing.reading(entry):
+            if content_of(entry).startswith(",".join(LEFT_OUT_HEADER).encode()):
+                listing.pass_over(entry, "An export's list of the cases that it lacks.")
     dicom.find_unnamed(listing)
     return listing.expanded()

@@ -9,7 +9,7 @@ from segmentation.arrays import Mask, Shape
 from segmentation.errors import InputError
 from segmentation.formats.parsing import explained
 from segmentation.formats.polygons import Patch, fill
-from segmentation.formats.rle import paint_columns, paint_runs, unpack_brush, unpack_coco
+from segmentation.formats.rle import checked_coco, paint_columns, paint_runs, unpack_brush, unpack_coco
 from segmentation.io.decoding import open_picture, turned_shape
 from segmentation.io.limits import Limits
 from segmentation.io.masks import DRAWING_SIGNATURE, align_mask
@@ -59,7 +59,7 @@ class ColumnRuns(_Region):
     counts: list[int] | str
 
     def paint(self, canvas: Shape, scale: tuple[float, float]) -> Patch:
-        runs = unpack_coco(self.counts) if isinstance(self.counts, str) else self.counts
+        runs = unpack_coco(checked_coco(self.counts)) if isinstance(self.counts, str) else self.counts
         return 0, *paint_columns(runs, canvas)
 
 

@@ -3,6 +3,8 @@
 from enum import Enum, auto
 from io import BytesIO
 
+import numpy as np
+
 from segmentation.io.decoding import exif_orientation, open_picture
 from segmentation.io.metadata import plain_png, strip_metadata
 from segmentation.io.pictures import read_pixels
@@ -43,3 +45,9 @@ def photo_for(content: bytes, takes: Takes) -> tuple[bytes, str]:
     if takes is Takes.ANY or (plain and fits.get(kind)):
         return stripped, SUFFIXES[kind]
     return plain_png(read_pixels(BytesIO(stripped)), profile), ".png"
+
+
+def same_photo(first: bytes, second: bytes) -> bool:
+    """Tell whether two files hold the same upright pixels, as a photo and any export of it do."""
+    first, second = strip_metadata(first), strip_metadata(second)
+    return first == second or np.array_equal(read_pixels(BytesIO(first)), read_pixels(BytesIO(second)))

@@ -18,6 +18,8 @@ type Patch = tuple[int, int, Mask]
 
 LONGEST_BORDER = 4e6
 """In pixels. Filling takes memory by the length of the border."""
+SMALL_CANVAS = 512 * 512
+"""On a larger one, it pays to fill a polygon within its own box."""
 TOLERANCES = (4, 2, 1)
 LEAST_JACCARD = 0.995
 FEW_CORNERS = 32
@@ -25,20 +27,20 @@ FEW_CORNERS = 32
 
 def fill(ring: Ring, shape: Shape) -> Patch:
     """Fill a polygon as COCO's evaluation does: by pixels' centres, and by the even-odd rule."""
-    x, y = np.ascontiguousarray(ring.T, float)
-    low_x, high_x, low_y, high_y = x.min(), x.max(), y.min(), y.max()
-    border = np.abs(x[1:] - x[:-1]).sum() + np.abs(y[1:] - y[:-1]).sum()
-    if not border + abs(low_x) + abs(low_y) <= LONGEST_BORDER:
-        raise InputError(f"A polygon's border is over the limit of {LONGEST_BORDER:,.0f} pixels, or is not numbers.")
-    left, top = max(0, int(low_x)), max(0, int(low_y))
-    width, height = min(shape[1], int(high_x) + 1) - left, min(shape[0], int(high_y) + 1) - top
-    if width < 1 or height < 1:
-        return 0, 0, np.zeros((0, 0), bool)
-    # It rounds to fifths of a pixel. Doing that first makes the shift to the polygon's own box change nothing.
-    fifths = np.trunc(5 * ring + 0.5) - (5 * left, 5 * top)
-    corners = ((fifths - (fifths < 0)) / 5).ravel()
-    (encoded,) = coco_masks.frPyObjects([corners], height, width)
-    blank, pixels = paint_columns(unpack_coco(encoded["counts"].decode()), (height, width))
+    if not np.abs(ring).max() * 4 * len(ring) <= LONGEST_BORDER:  # The bound is quicker than the length.
+        border = np.abs(np.diff(ring, axis=0, prepend=0)).sum()
+        if not border <= LONGEST_BORDER:
+            raise InputError(f"A polygon's border is over the limit of {LONGEST_BORDER:,.0f} pixels, or not numbers.")
+    top, left, (height, width) = 0, 0, shape
+    if height * width > SMALL_CANVAS:
+        x, y = ring.T
+        left, top = max(0, int(x.min())), max(0, int(y.min()))
+        width, height = max(1, min(width, int(x.max()) + 1) - left), max(1, min(height, int(y.max()) + 1) - top)
+        # pycocotools rounds to fifths of a pixel. Doing that first makes the shift to this box change nothing.
+        fifths = np.trunc(5 * ring + 0.5) - (5 * left, 5 * top)
+        ring = (fifths - (fifths < 0)) / 5
+    (encoded,) = coco_masks.frPyObjects([ring.ravel()], height, width)
+    blank, pixels = paint_columns(unpack_coco(encoded["counts"]), (height, width))
     return top, left + blank, pixels
 
 

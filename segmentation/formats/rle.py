@@ -1,5 +1,7 @@
 """Run-length encodings. Runs alternate, and the first is background, so it may be 0 long."""
 
+import re
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,12 +24,12 @@ def runs_of(mask: Mask) -> Runs:
 def paint_runs(lengths: ArrayLike, shape: Shape) -> tuple[int, Mask]:
     """Decode runs that go row by row. Return the first row that is not blank, and the rows from it to the last."""
     runs, (rows, columns) = np.array(lengths, np.int64), shape
-    if not runs.size or runs.min() < 0 or runs.max() > rows * columns or runs.sum() != rows * columns:
+    if runs.sum() != rows * columns or runs.view(np.uint64).max() > rows * columns:  # So is any negative one.
         raise InputError(DAMAGED)
     first, runs[0] = divmod(int(runs[0]), columns)
     if len(runs) % 2:
         runs[-1] %= columns
-    return first, np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(-1, columns)
+    return first, np.frombuffer(b"\0\1" * len(runs), bool, len(runs)).repeat(runs).reshape(-1, columns)
 
 
 def paint_columns(lengths: ArrayLike, shape: Shape) -> tuple[int, Mask]:
@@ -36,21 +38,30 @@ def paint_columns(lengths: ArrayLike, shape: Shape) -> tuple[int, Mask]:
     return first, cv2.transpose(columns.view(np.uint8)).view(bool) if columns.size else columns.T
 
 
-def unpack_coco(text: str) -> Runs:
+_COCO_TEXT = re.compile(rb"(?:[P-o]{0,6}+[0-O])++")
+_COCO_IS_LAST = bytes(code < ord("P") for code in range(256))
+_COCO_DIGITS = bytes((code - 48) % 32 + 224 * (ord("@") <= code < ord("P")) for code in range(256))
+
+
+def unpack_coco(text: bytes) -> Runs:
     """Read COCO's compressed counts. pycocotools' own reader trusts them, and runs off the end of damaged ones.
 
     A number is five bits a character, lowest first and signed; from the fourth on it adds to the last but one.
     """
-    codes = np.frombuffer(text.encode(), np.uint8).astype(np.int64) - ord("0")
-    is_last = codes & 0x20 == 0
-    if not codes.size or codes.min() < 0 or codes.max() > 0x3F or not is_last[-1]:
-        raise InputError(DAMAGED)
-    starts = np.flatnonzero(np.concatenate([[True], is_last[:-1]]))
-    places = np.arange(len(codes)) - starts[np.cumsum(is_last) - is_last]
-    digits = (codes & 0x1F) - 2 * (codes & 0x10) * is_last
-    runs: Runs = np.add.reduceat(digits << 5 * places, starts)
-    runs[1::2], runs[2::2] = runs[1::2].cumsum(), runs[2::2].cumsum()
+    digits = np.frombuffer(text.translate(_COCO_DIGITS), np.int8)
+    (starts,) = np.frombuffer(b"\1" + text[:-1].translate(_COCO_IS_LAST), bool).nonzero()
+    first = np.zeros(len(digits), np.int64)
+    first[starts] = starts
+    runs: Runs = np.add.reduceat(digits << 5 * (np.arange(len(digits)) - np.maximum.accumulate(first)), starts)
+    for alternate in (runs[1::2], runs[2::2]):
+        np.add.accumulate(alternate, out=alternate)
     return runs
+
+
+def checked_coco(text: str) -> bytes:
+    if not _COCO_TEXT.fullmatch(encoded := text.encode()):
+        raise InputError(DAMAGED)
+    return encoded
 
 
 _CHANNELS = 4

@@ -1,6 +1,8 @@
 """What every writer is given, and what it gives back."""
 
-from collections.abc import Iterable, Iterator
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from tempfile import SpooledTemporaryFile
@@ -9,11 +11,18 @@ from typing import Any
 import msgspec
 
 from segmentation.arrays import Mask, Shape
+from segmentation.spreadsheets import csv_stream
 
 type Files = Iterator[tuple[str, bytes | Iterable[bytes]]]
 """Paths with their content, which must be used up before the next is asked for."""
 
 CHUNK = 1 << 20
+LEFT_OUT, LEFT_OUT_HEADER = "left_out.csv", ("case", "reason")
+
+
+def safe_stem(name: str) -> str:
+    """Return a case's name as a file name that every system can hold."""
+    return re.sub(r"^\.|[^\w.()\- ]", "_", name).encode()[:180].decode(errors="ignore")
 
 
 @dataclass(frozen=True)
@@ -63,3 +72,25 @@ class Spool(SpooledTemporaryFile[bytes]):
         yield head
         yield from iter(partial(self.read, CHUNK), b"")
         yield tail
+
+
+class Table(Spool):
+    """A CSV whose first columns are fixed, and whose others are whichever attributes its rows turn out to have."""
+
+    def __init__(self, *header: str) -> None:
+        super().__init__()
+        self.header, self.is_ascii = header, True
+        self.attributes: set[str] = set()
+
+    def add(self, cells: Sequence[object], attributes: Mapping[str, str] | None = None) -> None:
+        line = json.dumps([cells, attributes or {}], ensure_ascii=False)
+        self.attributes.update(attributes or ())
+        self.is_ascii &= line.isascii()
+        self.write(line.encode() + b"\n")
+
+    def as_csv(self) -> Iterator[bytes]:
+        self.seek(0)
+        names = sorted(self.attributes)
+        header = [*self.header, *(f"original_{name}" if name in self.header else name for name in names)]
+        rows = ([*cells, *map(attributes.get, names)] for cells, attributes in map(json.loads, self))
+        return csv_stream(header, rows, plain=self.is_ascii)

@@ -11,7 +11,6 @@ import yaml
 from segmentation.errors import InputError
 from segmentation.formats.drawing import LESION, Drawing, Polygon, Region
 from segmentation.formats.listing import (
-    PHOTO_SUFFIX,
     Annotated,
     Listing,
     clean_path,
@@ -122,7 +121,7 @@ def _photo_paths(entry: Entry) -> list[str]:
 
 
 def _photo_of(listing: Listing, entry: Entry) -> str | None:
-    found = (listing.photo_at(PHOTO_SUFFIX.sub("", path), any_suffix=True) for path in _photo_paths(entry))
+    found = (listing.photo_at(path, any_suffix=True) or listing.photo_at(path) for path in _photo_paths(entry))
     return next(filter(None, found), None)
 
 

@@ -52,11 +52,14 @@ def test_we_read_the_rle_of_pycocotools(coarse):
     assert np.array_equal(masks_in({"a.json": coco_file({"size": SHAPE, "counts": counts})})["a.png"], mask)
 
 
-@given(st.lists(st.tuples(st.integers(-2000, 15000), st.integers(-2000, 12000)), min_size=3, max_size=9))
-def test_any_polygon_is_filled_as_pycocotools_fills_it(corners):
-    polygon = (np.ravel(corners) / 100 + 0.003).tolist()
-    theirs = coco_masks.decode(coco_masks.frPyObjects([polygon], *SHAPE)[0])
-    assert np.array_equal(masks_in({"a.json": coco_file([polygon])})["a.png"], theirs)
+@pytest.mark.parametrize("scale", [1, 8])
+@given(st.lists(st.tuples(st.integers(-2000, 15000), st.integers(-2000, 12000)), min_size=3, max_size=9, unique=True))
+def test_any_polygon_is_filled_as_pycocotools_fills_it(scale, corners):
+    polygon = (np.ravel(corners) * scale / 100).tolist()
+    size = SHAPE[0] * scale, SHAPE[1] * scale
+    theirs = coco_masks.decode(coco_masks.frPyObjects([polygon], *size)[0])
+    (entry,) = declared(listed({"a.json": coco_file([polygon], size=size)}), "mask")
+    assert np.array_equal(classes(entry, size).popitem()[1], theirs)
 
 
 def test_label_studio_reads_our_brush():
