@@ -6,8 +6,8 @@ from ninja import Field, Query, Router, Schema, Status
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.api.shapes import Cases, Page, Paging, Strict, Text, page_of
-from lesionweb.datasets import access, services
-from lesionweb.datasets.models import Reference
+from lesionweb.datasets import access, models, services
+from lesionweb.datasets.privacy import Privacy
 from lesionweb.datasets.responses import stored_file
 
 router = Router(tags=["Datasets"])
@@ -60,9 +60,18 @@ def get_dataset(request: UserRequest, pk: int) -> Dataset:
 
 @router.get("/datasets/{int:pk}/cases", response=Page[Case])
 def list_cases(request: UserRequest, pk: int, cases: Query[Cases], paging: Query[Paging]) -> object:
-    return page_of(request, cases.case_filter().apply(access.get_dataset(request.user, pk).cases.all()), paging)
+    dataset, case_filter = access.get_dataset(request.user, pk), cases.case_filter()
+    privacy = Privacy.towards(request.user, dataset)
+    privacy.check(case_filter.by_attribute)
+
+    def shape(case: models.Case) -> Case:
+        return Case.from_orm(case).model_copy(update={"attributes": privacy.public(case.attributes)})
+
+    return page_of(request, case_filter.apply(dataset.cases.all()), paging, shape)
 
 
 @router.get("/references/{int:pk}/mask.png")
 def get_reference_mask(request: UserRequest, pk: int) -> HttpResponseBase:
-    return stored_file(access.get_row(request.user, Reference.objects.all(), pk, via="case__dataset").mask, "image/png")
+    return stored_file(
+        access.get_row(request.user, models.Reference.objects.all(), pk, via="case__dataset").mask, "image/png"
+    )

@@ -10,7 +10,8 @@ from pydantic_core import to_json
 
 from lesionweb.datasets.access import role_in
 from lesionweb.datasets.filters import CaseFilter
-from lesionweb.datasets.models import Dataset, Role
+from lesionweb.datasets.models import Case, Dataset, Role
+from lesionweb.datasets.privacy import Privacy
 from segmentation.results.attributes import Condition
 
 register = template.Library()
@@ -30,6 +31,13 @@ def may(context: dict[str, Any], role: str, dataset: Dataset) -> bool:
     """Whether the user has at least `role` there: `{% may "editor" dataset as can_edit %}`."""
     held = role_in(context["request"].user, dataset)
     return held is not None and held >= Role[role.upper()]
+
+
+@register.simple_tag(takes_context=True)
+def attributes_of(context: dict[str, Any], case: Case) -> list[tuple[str, str, bool]]:
+    """Those that the user may see, each with its value and whether it is private."""
+    seen, privacy = Privacy.towards(context["request"].user, case.dataset), Privacy.of(case.dataset)
+    return [(name, value, privacy.hides(name)) for name, value in seen.public(case.attributes).items()]
 
 
 @register.filter

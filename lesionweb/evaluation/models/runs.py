@@ -9,6 +9,7 @@ from django.http import QueryDict
 from django.urls import reverse
 
 from lesionweb.datasets.models import Case, Dataset, Reference
+from lesionweb.datasets.privacy import Privacy
 from lesionweb.evaluation.models.predictions import Configuration, Prediction, Score
 from lesionweb.jobs.models import Claimable, Job
 
@@ -75,6 +76,12 @@ class Run(models.Model):
         from lesionweb.datasets.filters import CaseFilter
 
         return CaseFilter.from_query(QueryDict(self.selection))
+
+    @property
+    def shown_filter(self) -> str:
+        """Everyone who sees a run sees its filter, so the value of a private attribute is not spelt out."""
+        private = any(map(Privacy.of(self.dataset).hides, self.case_filter.by_attribute))
+        return "a filter on a private attribute" if private else str(self.case_filter)
 
     @cached_property
     def configurations(self) -> list[Configuration]:
