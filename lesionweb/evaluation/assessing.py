@@ -11,13 +11,13 @@ from django.conf import settings
 from lesionweb.datasets.cases import case_photo
 from lesionweb.datasets.files import Damaged
 from lesionweb.evaluation.fitting import fitted_names
-from lesionweb.evaluation.guarded import MethodFailed, run_apart, run_watched
+from lesionweb.evaluation.guarded import MethodFailed, run_apart, run_watched, watched
+from lesionweb.evaluation.methods import find_method, is_model
 from lesionweb.evaluation.models import Configuration, Prediction, RunCase
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
-from segmentation.methods import get_method, method_keys
 from segmentation.photo import Photo
 from segmentation.scoring import measure
 
@@ -78,13 +78,25 @@ class CaseWork:
         key, tries = configuration.method, self.run_case.tries
         if configuration.uploaded:
             raise MethodFailed(NOT_UPLOADED)
-        if key not in method_keys() or get_method(key).version != configuration.version:
+        try:
+            method = find_method(key)
+        except InputError as error:
+            raise MethodFailed(str(error) if is_model(key) else "The method is no longer installed.") from error
+        if method.version != configuration.version:
             raise MethodFailed("This version of the method is no longer installed. Start a new run.")
         if tries > MAX_TRIES:
             raise MethodFailed(f"Gave up after {MAX_TRIES} tries: the worker stopped each time.")
-        photo = self._photo
-        run, began = run_apart if tries >= SUSPECT_TRIES else run_watched, time.perf_counter()
-        found = run(photo, key, configuration.params, settings.METHOD_SECONDS)
+        photo, seconds = self._photo.at(method.side), settings.METHOD_SECONDS
+        apart = tries >= SUSPECT_TRIES and not is_model(key)  # A model has its own process anyway.
+        if method.load and not apart:
+            # A stored model that is damaged or out of reach is the site's fault, and gets no score.
+            with watched(seconds, passing=(Damaged, OSError) if is_model(key) else ()):
+                method.load()
+        began = time.perf_counter()
+        if apart:
+            found = run_apart(photo, key, configuration.params, seconds)
+        else:
+            found = run_watched(photo, method, configuration.params, seconds)
         prediction = Prediction.from_mask(
             found.mask,
             configuration=configuration,

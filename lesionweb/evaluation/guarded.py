@@ -9,10 +9,14 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from segmentation.errors import InputError
 from segmentation.methods import get_method
+from segmentation.methods.base import Method
 from segmentation.photo import Photo
 from segmentation.segmenting import Outcome, apply_method
 
@@ -23,16 +27,26 @@ class MethodFailed(Exception):
     """The message says why, for the user."""
 
 
-def run_watched(photo: Photo, key: str, params: dict[str, Any], seconds: float) -> Outcome:
+@contextmanager
+def watched(seconds: float, *, passing: tuple[type[Exception], ...] = ()) -> Iterator[None]:
+    """Run a method's code inside. Any exception but those `passing` becomes MethodFailed."""
+    # Unlike a signal, this also ends a method that hangs in compiled code.
+    faulthandler.dump_traceback_later(seconds, exit=True, file=STDERR)
     try:
-        method = get_method(key)
-        # Unlike a signal, this also ends a method that hangs in compiled code.
-        faulthandler.dump_traceback_later(seconds, exit=True, file=STDERR)
-        return apply_method(photo, method, method.params(params))
+        yield
+    except passing:
+        raise
+    except InputError as error:
+        raise MethodFailed(str(error)) from error
     except (Exception, SystemExit) as error:
         raise MethodFailed(f"{type(error).__name__}: {error}") from error
     finally:
         faulthandler.cancel_dump_traceback_later()
+
+
+def run_watched(photo: Photo, method: Method, params: dict[str, Any], seconds: float) -> Outcome:
+    with watched(seconds):
+        return apply_method(photo, method, method.params(params))
 
 
 def run_apart(photo: Photo, key: str, params: dict[str, Any], seconds: float) -> Outcome:
@@ -54,7 +68,8 @@ def run_apart(photo: Photo, key: str, params: dict[str, Any], seconds: float) ->
 def _answer(exchange: Path) -> None:
     answer: Outcome | str
     try:
-        outcome = run_watched(*pickle.loads(exchange.read_bytes()))
+        photo, key, params, seconds = pickle.loads(exchange.read_bytes())
+        outcome = run_watched(photo, get_method(key), params, seconds)
         answer = Outcome(outcome.mask, outcome.confidence, ())
     except MethodFailed as error:
         answer = str(error)
