@@ -5,6 +5,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.core.exceptions import PermissionDenied, RequestDataTooBig, TooManyFilesSent
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.urls import path
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.security import HttpBearer
@@ -12,6 +13,7 @@ from ninja.security import HttpBearer
 from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import token_user
 from lesionweb.api.routes import datasets, imports, methods, results, runs
+from lesionweb.api.strictness import refuse_unknown_names, unknown_path, with_json_refusals
 from lesionweb.operations.outages import FULL_DISK, INSUFFICIENT_STORAGE, is_full_disk
 from lesionweb.refusals import status_of
 from lesionweb.version import __version__
@@ -36,6 +38,7 @@ api = NinjaAPI(
     auth=Token(),
     docs=Swagger({"validatorUrl": None, "defaultModelsExpandDepth": -1}),  # The validator is a web service.
 )
+refuse_unknown_names(api)
 for module in (methods, datasets, imports, runs, results):
     api.add_router("", module.router)
 
@@ -75,4 +78,5 @@ def refusal(request: HttpRequest, error: Exception) -> HttpResponse:
 
 urlpatterns, _, app_name = api.urls
 for pattern in urlpatterns:  # A token stands in for the log-in, and a session counts for nothing here.
-    login_not_required(pattern.callback)  # type: ignore[type-var]
+    pattern.callback = login_not_required(with_json_refusals(pattern.callback))
+urlpatterns += [path("<path:path>", unknown_path, name="unknown")]

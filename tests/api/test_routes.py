@@ -133,7 +133,7 @@ def test_a_bad_upload_is_refused_with_its_cause_and_leaves_nothing(api, dataset,
         response = api.post(f"/api/datasets/{dataset.pk}/imports", form)
         return f"{response.status_code} {response.json()['detail']}"
 
-    assert refusal(file=files(a=b"")) == "400 Send files in the field `files`, not `file`."
+    assert refusal(file=files(a=b"")).startswith("422 file (form): Unknown. Did you mean files?")
     assert refusal(lesion="white") == "400 No file has arrived."
     assert refusal(files=files(**{f"c{n}": b"" for n in range(101)})) == "413 Send up to 100 files, or a zip."
     settings.RESERVE_BYTES = 2**62

@@ -1,0 +1,1 @@
+RULES = {"api:unknown": ("GET", "link")}
