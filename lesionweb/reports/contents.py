@@ -2,7 +2,6 @@
 
 import json
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,20 +10,11 @@ from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.study import Study
 from lesionweb.version import __version__
 from segmentation.metrics.table import METRICS, METRICS_VERSION
-from segmentation.reports.cells import Table
-from segmentation.reports.published import published_tables
-from segmentation.reports.subgroups import breakdown_table, weak_spot_summary, weak_spot_tables
+from segmentation.reports.sections import Section, comparison_section
 from segmentation.reports.summaries import (
-    cohort_notes,
-    convention_table,
-    corrected_tables,
     metric_tables,
-    spread_tables,
 )
-from segmentation.reports.verdicts import headline, pair_tables, ranking_table
-from segmentation.results.cohorts import Cohort
 from segmentation.results.scores import Contender
-from segmentation.results.selection import LESION_SIZE
 from segmentation.statistics.summaries import FEWEST_UNITS
 
 _APART = (
@@ -38,51 +28,9 @@ _MISSING = {
 }
 
 
-@dataclass(frozen=True)
-class Section:
-    """One cohort's part of a report."""
-
-    cohort: Cohort
-    headline: str
-    notes: list[str]
-    verdicts: list[Table]
-    weak_spots: str
-    """What the search for groups that stand out found."""
-    details: list[Table]
-
-    @property
-    def tables(self) -> list[Table]:
-        return [*self.verdicts, *self.details]
-
-
-def comparison_section(study: Study, cohort: Cohort) -> Section:
-    """The chosen metric: who is better, where, and under which convention."""
-    details = [
-        *weak_spot_tables(study, cohort),
-        *(breakdown_table(study, cohort, by) for by in dict.fromkeys([study.breakdown, LESION_SIZE])),
-        convention_table(study, cohort),
-        *published_tables(study, cohort),
-    ]
-    verdicts = [
-        ranking_table(study, cohort),
-        *corrected_tables(study, cohort),
-        *spread_tables(study, cohort),
-        *agreement_tables(study, cohort),
-        *pair_tables(study, cohort),
-    ]
-    return Section(
-        cohort,
-        headline(study, cohort),
-        cohort_notes(study, cohort),
-        verdicts,
-        weak_spot_summary(study, cohort),
-        details,
-    )
-
-
 def report_sections(study: Study) -> list[Section]:
     """For each cohort, the comparison and every metric."""
-    sections = [comparison_section(study, cohort) for cohort in study.cohorts]
+    sections = [comparison_section(study, cohort, agreement_tables(study, cohort)) for cohort in study.cohorts]
     for section in sections:
         section.verdicts.extend(metric_tables(study, section.cohort))
         section.details.extend(metric_tables(study, section.cohort, study.breakdown))
@@ -112,7 +60,7 @@ def scope(study: Study) -> list[str]:
     return lines
 
 
-def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
+def methods_paragraphs(study: Study, *, sizes: bool = True) -> list[tuple[str, str]]:
     """Return headed paragraphs that let someone else repeat the measurement."""
     import scipy
 
@@ -130,7 +78,7 @@ def methods_paragraphs(study: Study) -> list[tuple[str, str]]:
         (
             "Scoring",
             f"Scored with lesionweb {__version__}, metrics version {version}. Each mask is "
-            f"scored at its reference's own size{_sizes(study)}, and scaled to that size where it differs. Summaries "
+            f"scored at its reference's own size{_sizes(study) if sizes else ''}, and scaled to that size where it differs. Summaries "
             f"are means over cases, and splits are never mixed. {_MISSING[study.options.missing_as_empty]} "
             "Against an empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks "
             "score perfectly.",

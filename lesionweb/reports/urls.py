@@ -1,9 +1,11 @@
 from django.urls import path
 
-from lesionweb.reports.views import files, pages
+from lesionweb.reports.views import files, overview, pages
 
 app_name = "reports"
 urlpatterns = [
+    path("compare/", overview.page, name="overview"),
+    path("compare/download/", overview.file, name="overview_file"),
     path("runs/<int:pk>/tables/", pages.tables, name="tables"),
     path("runs/<int:pk>/charts/", pages.charts, name="charts"),
     path("runs/<int:pk>/charts/drawing/", pages.drawing, name="drawing"),

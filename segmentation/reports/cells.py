@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 type Value = float | str | None
 
@@ -18,11 +19,17 @@ class Column:
     number_format: str = "0.000"
     """How a spreadsheet shows the values."""
     link: str = ""
+    group: str = ""
+    """A heading that it shares with its neighbours, such as a dataset."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.group}: {self.label}" if self.group else self.label
 
     @property
     def lines(self) -> tuple[str, str]:
         """The label on two lines, broken before its bracket or its last word. A short one takes the second."""
-        if not self.numeric or len(self.label) <= 10:
+        if not self.numeric or self.group or len(self.label) <= 10:
             return "", self.label
         place = self.label.rfind(" (") if " (" in self.label else self.label.rfind(" ")
         return self.label[: max(0, place)], self.label[place + 1 :]
@@ -39,6 +46,8 @@ class Cell:
     link: str = ""
     """The query that opens these cases in the gallery."""
     colour: str = ""
+    mark: str = ""
+    """A raised sign after the text, which the table's note explains."""
 
     @property
     def is_text(self) -> bool:
@@ -62,6 +71,12 @@ class Table:
     note: str = ""
     block_label: str = ""
     """What the blocks' headings are values of."""
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        """Each heading above the columns' own and how many it spans, if there are any."""
+        spans = [(group, len(list(columns))) for group, columns in groupby(each.group for each in self.columns)]
+        return spans if any(group for group, _ in spans) else []
 
 
 def printable(text: str) -> str:

@@ -11,4 +11,6 @@ RULES = dict.fromkeys(
         "reports:submission",
     ],
     ("GET", "viewer"),
+) | dict.fromkeys(
+    ["reports:overview", "reports:overview_file", "api:compare_runs", "api:download_comparison"], ("GET", "user")
 )

@@ -184,3 +184,14 @@ def test_the_command_refuses_bad_input_and_leaves_the_file_alone(run, tmp_path):
         with pytest.raises(CommandError, match=cause):
             call_command("report", "Synthetic", *args)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+
+
+def test_cases_past_excels_last_row_go_on_further_sheets(owner_client, run, monkeypatch):
+    monkeypatch.setattr("lesionweb.reports.formats.workbook.MOST_ROWS", 20)
+    book = openpyxl.load_workbook(io.BytesIO(get(owner_client, "report", run, format="xlsx")), read_only=True)
+    sheets = [list(book[name].values) for name in ("Cases", "Cases 2", "Cases 3")]
+    expected = csv_rows(get(owner_client, "report", run, format="csv"))
+    assert [len(rows) - 1 for rows in sheets] == [20, 20, 8]
+    assert [(row[0], row[2]) for rows in sheets for row in rows[1:]] == [
+        (r["case"], float(r["jaccard"])) for r in expected
+    ]

@@ -11,12 +11,13 @@ from lesionweb.datasets.responses import stored_file
 from lesionweb.evaluation.models import Prediction, Result
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from lesionweb.evaluation.runs import get_run
-from lesionweb.reports.formats import FORMATS
+from lesionweb.reports.formats import FORMATS, OVERVIEW_FORMATS
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.study import Study
-from lesionweb.reports.views import files
+from lesionweb.reports.views import files, overview
 from lesionweb.reports.views.asking import shown_study
 from segmentation.metrics.table import METRICS
+from segmentation.reports.overview import ROW_HEADER, overview_headline, overview_notes, overview_rows
 from segmentation.reports.summaries import cohort_notes
 from segmentation.reports.verdicts import headline, verdict
 from segmentation.results.cohorts import Cohort
@@ -74,6 +75,18 @@ class Pair(Schema):
     p_t: float | None
 
 
+class Subgroup(Schema):
+    by: str
+    group: str
+    method: str
+    cases: int
+    mean: float | None
+    interval: tuple[float, float] | None
+    rest: float | None = Field(description="The mean of the other cases.")
+    p: float | None = Field(description="A rank test of the group against the other cases.")
+    p_holm: float | None
+
+
 class Comparison(Schema):
     cases: str = Field(description="Which cases: splits are kept apart, and so are cases that flatter a method.")
     case_count: int
@@ -82,6 +95,73 @@ class Comparison(Schema):
     notes: list[str]
     ranking: list[Standing]
     pairs: list[Pair]
+    breakdown: list[Subgroup]
+    weak_spots: list[Subgroup] = Field(description="Groups on which a method does worse than chance explains.")
+
+
+class Runs(Cases):
+    """For the reference only, as `View` is."""
+
+    run: list[int] = Field([], description="A run of each dataset.")
+    metric: list[Text] = Field([], description="By default `jaccard` and `dice`. The first ranks.")
+    method: list[Text] = Field([], description="Names of methods; by default all.")
+    ours: Text = Field("", description="The method that the others are tested against.")
+    spread: Text = Field("sd", description="`sd` or `interval`: what files show beside each mean.")
+    missing: Text = Field("", description="`empty` scores a missing prediction as an empty mask.")
+
+
+class Figure(Schema):
+    dataset: str
+    method: str
+    metric: str
+    unit: str
+    mean: float | None
+    sd: float | None
+    low: float | None = Field(description="With `high`, the 95% bootstrap interval.")
+    high: float | None
+    n: int
+    incomplete: bool
+    difference: float | None = Field(description="The mean of `ours` less this method's, on the shared cases.")
+    shared_cases: int | None
+    p: float | None = Field(description="Paired permutation test.")
+    p_holm: float | None = Field(description="The same, corrected over every dataset, metric and method.")
+    p_wilcoxon: float | None
+    p_t: float | None
+    mean_rank: float | None
+
+
+class MeanRank(Schema):
+    method: str
+    mean: float
+    interval: tuple[float, float] | None
+    first: float | None = Field(description="The share of resamples in which it has the best mean rank.")
+
+
+class Overview(Schema):
+    headline: str
+    notes: list[str]
+    figures: list[Figure]
+    ranking: list[MeanRank]
+    kendall_tau: float | None = Field(description="The median agreement of a resample's ranking with this one.")
+
+
+@router.get("/comparison", response=Overview)
+def compare_runs(request: UserRequest, view: Query[Runs]) -> Overview:
+    """Methods by datasets, from the fairest set of cases of each run."""
+    found = overview.asked_overview(request, overview.asked_runs(request), view.ours)
+    ranks = zip(found.ranked, found.consensus.methods, strict=True) if found.consensus else []
+    return Overview(
+        headline=overview_headline(found),
+        notes=[*found.mismatches, *overview_notes(found)],
+        figures=[Figure.model_validate(dict(zip(ROW_HEADER, row, strict=True))) for row in overview_rows(found)],
+        ranking=sorted((MeanRank(method=name, **asdict(each)) for name, each in ranks), key=lambda each: each.mean),
+        kendall_tau=found.consensus.tau if found.consensus else None,
+    )
+
+
+@router.get("/comparison/report", description=f"`format` is one of: {', '.join(OVERVIEW_FORMATS)}.")
+def download_comparison(request: UserRequest, view: Query[Runs], format: str = "pdf") -> HttpResponseBase:
+    return overview.file(request)
 
 
 @router.get("/runs/{int:pk}/scores", response=Page[Score])
@@ -131,7 +211,20 @@ def get_predicted_mask(request: UserRequest, pk: int) -> HttpResponseBase:
 def _comparison(study: Study, cohort: Cohort) -> Comparison:
     found, names = study.comparison(cohort), [each.name for each in study.methods]
     judged = () if study.withheld(cohort) else found.pairs
+    subsets, spots = (
+        study.subsets(cohort, study.breakdown),
+        [] if study.withheld(cohort) else study.weak_spots(cohort)[0],
+    )
     return Comparison(
+        breakdown=[
+            Subgroup(by=study.breakdown, group=subset.heading, method=name, **asdict(gap))
+            for subset, gaps in zip(subsets, study.gaps(cohort, subsets, intervals=True), strict=True)
+            for name, gap in zip(names, gaps, strict=True)
+        ],
+        weak_spots=[
+            Subgroup(by=by, group=subset.heading, method=method.name, **asdict(gap))
+            for method, by, subset, gap in spots
+        ],
         cases=cohort.label,
         case_count=found.cases,
         metric=study.metric.key,

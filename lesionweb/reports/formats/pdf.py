@@ -2,7 +2,8 @@
 
 import io
 import threading
-from itertools import zip_longest
+from dataclasses import replace
+from itertools import batched, zip_longest
 
 from reportlab import platypus
 from reportlab.lib.pagesizes import A4
@@ -10,17 +11,20 @@ from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
 from lesionweb.reports.charts.plates import plate, telling_cases
-from lesionweb.reports.contents import Section, methods_paragraphs, report_sections, scope
+from lesionweb.reports.contents import methods_paragraphs, report_sections, scope
 from lesionweb.reports.formats import typesetting
 from lesionweb.reports.formats.typesetting import markup, paragraph, set_table
 from lesionweb.reports.study import Study
+from segmentation.reports.cells import Table
 from segmentation.reports.charts.canvas import DPI
 from segmentation.reports.charts.catalogue import charts_of
 from segmentation.reports.charts.drawing import chart_file
+from segmentation.reports.sections import Section
 
 _MARGIN = 13 * mm
 _FRAME_PADDING = 6
 _WIDTH, _HEIGHT = (side - 2 * _MARGIN - 2 * _FRAME_PADDING for side in A4)
+_MOST_ACROSS = 5
 
 _building = threading.Lock()
 
@@ -35,12 +39,38 @@ def pdf(study: Study) -> bytes:
         story += [platypus.PageBreak()] * bool(place) + _section(study, section)
     story += [platypus.CondPageBreak(200), paragraph("Methods", typesetting.HEADING)]
     story += [_headed(*each) for each in methods_paragraphs(study)]
+    return _build(story, f"{name}: {study.run.name}")
 
+
+def tables_pdf(title: str, remarks: list[str], tables: list[Table], paragraphs: list[tuple[str, str]]) -> bytes:
+    story = [paragraph(title, typesetting.TITLE), *map(paragraph, remarks)]
+    story += [each for table in tables for part in _side_by_side(table) for each in set_table(part, _WIDTH)]
+    return _build([*story, paragraph("Methods", typesetting.HEADING), *(_headed(*each) for each in paragraphs)], title)
+
+
+def _side_by_side(table: Table) -> list[Table]:
+    """Cut a table of methods by datasets into parts that fit the page, each with the first column."""
+    if not table.groups:
+        return [table]
+    parts = [(0, *places) for places in batched(range(1, len(table.columns)), _MOST_ACROSS)]
+    return [
+        replace(
+            table,
+            title=table.title + ", continued" * (places != parts[0]),
+            columns=[table.columns[at] for at in places],
+            blocks=[replace(block, rows=[[row[at] for at in places] for row in block.rows]) for block in table.blocks],
+            note=table.note * (places == parts[-1]),
+        )
+        for places in parts
+    ]
+
+
+def _build(story: list[platypus.Flowable], title: str) -> bytes:
     file, margins = io.BytesIO(), {f"{side}Margin": _MARGIN for side in ("left", "right", "top", "bottom")}
     document = platypus.SimpleDocTemplate(
         file,
         pagesize=A4,
-        title=f"{name}: {study.run.name}",
+        title=title,
         author="",
         creator="lesionweb",
         initialFontName="Sans",
@@ -86,7 +116,8 @@ def _section(study: Study, section: Section) -> list[platypus.Flowable]:
             *rest,
         ]
         story.append(paragraph(caption, typesetting.NOTE))
-    return story + [each for table in section.details for each in set_table(table, _WIDTH)]
+    story += [paragraph("Where does each method do worst?", typesetting.SUBHEADING), paragraph(section.weak_spots)]
+    return story + [each for table in (*section.subgroups, *section.details) for each in set_table(table, _WIDTH)]
 
 
 def _picture(content: bytes, width: float) -> platypus.Image:

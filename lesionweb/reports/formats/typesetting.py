@@ -101,7 +101,7 @@ def paragraph(text: str, style: ParagraphStyle = BODY) -> platypus.Paragraph:
 
 def set_table(table: Table, width: float) -> list[platypus.Flowable]:
     styles = [_FIGURE if column.numeric else _CELL for column in table.columns]
-    heads = (f'<font size="{_HEAD_SIZE}" color="{MUTED}">{markup(column.label)}</font>' for column in table.columns)
+    heads = (f'<font size="{_HEAD_SIZE}" color="{MUTED}">{markup(column.title)}</font>' for column in table.columns)
     rows = [list(map(platypus.Paragraph, heads, styles, strict=False))]
     commands: list[tuple[object, ...]] = [
         ("FONTNAME", (0, 0), (-1, -1), "Sans"),
@@ -133,7 +133,7 @@ def _cell_markup(cell: Cell) -> str:
     swatch = f'<font color="{cell.colour}">●</font>\u00a0' * bool(cell.colour)
     text = f"<b>{markup(cell.text)}</b>" if cell.best else markup(cell.text)
     aside = f'<br/><font size="{_ASIDE_SIZE}" color="{MUTED}">{markup(cell.aside)}</font>' * bool(cell.aside)
-    return swatch + text + aside
+    return swatch + text + f"<super>{cell.mark}</super>" * bool(cell.mark) + aside
 
 
 def _widths(table: Table, width: float) -> list[float]:
@@ -141,11 +141,13 @@ def _widths(table: Table, width: float) -> list[float]:
     needs = []
     for place, column in enumerate(table.columns):
         cells = [row[place] for block in table.blocks for row in block.rows]
-        texts = [(word, "Sans", _HEAD_SIZE) for word in column.label.split()]
-        texts += [(cell.text, "Sans-Bold" if cell.best or not place else "Sans", _CELL.fontSize) for cell in cells]
+        texts = [(word, "Sans", _HEAD_SIZE) for word in column.title.split()]
+        texts += [
+            (cell.text + cell.mark, "Sans-Bold" if cell.best or not place else "Sans", _CELL.fontSize) for cell in cells
+        ]
         texts += [(cell.aside.partition(" n=")[0], "Sans", _ASIDE_SIZE) for cell in cells]
         need = max(stringWidth(*each) for each in texts) + 2 * _PADDING
-        needs.append(min(need + 0.5, _WIDEST_FIGURE) if place and column.numeric else need + 12)
+        needs.append(min(need + 0.5, _WIDEST_FIGURE) if place and column.numeric and not column.group else need + 12)
     first = max(60, min(needs[0], width - sum(needs[1:])))
     spare = (width - first - sum(needs[1:])) / len(needs)
     return [first + spare, *(need + spare for need in needs[1:])]

@@ -8,7 +8,6 @@ from django.urls import reverse
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.filters import tags_in
 from lesionweb.reports.agreement import agreement_tables
-from lesionweb.reports.contents import comparison_section
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.study import Study
 from lesionweb.reports.views.asking import shown_study
@@ -16,6 +15,7 @@ from segmentation.metrics.table import METRICS
 from segmentation.reports.charts.catalogue import MOST_CASES, PICTURE_TYPES, charts_of, find_chart
 from segmentation.reports.palette import pen_of
 from segmentation.reports.published import published_tables
+from segmentation.reports.sections import comparison_section
 from segmentation.reports.summaries import cohort_notes, corrected_tables, metric_tables, spread_tables
 from segmentation.results.selection import EACH_TAG, LESION_SIZE, term
 from segmentation.results.study import EACH_CASE
@@ -59,7 +59,8 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
             if x is not y
         ]
         galleries.append(("Where all fail", whole.link(term("fail", *(each.pk for each in study.methods)))))
-        context = _charts_context(study) | {"section": comparison_section(study, study.cohort), "galleries": galleries}
+        section = comparison_section(study, study.cohort, agreement_tables(study, study.cohort))
+        context = _charts_context(study) | {"section": section, "galleries": galleries}
     again = [("method", each.name) for each in study.methods]
     context["again"] = "&".join(filter(None, [study.run.selection, urlencode(again)]))
     return _page(request, study, "compare", ["cohort", "metric", "by", "group", "a", "b"], context)

@@ -13,8 +13,10 @@ from lesionweb.evaluation.runs import cancel_run, start_run
 from lesionweb.jobs.control import start_job
 from lesionweb.jobs.foreground import see_through
 from lesionweb.jobs.workers import default_workers
+from lesionweb.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD, method_keys
+from segmentation.outputs import Outputs
 
 
 class Command(commands.Command):
@@ -27,15 +29,17 @@ class Command(commands.Command):
             action="append",
             help=f"repeatable: {', '.join(method_keys())}, or the name of saved settings or uploaded predictions",
         )
-        parser.add_argument("--where", action="append", default=[], type=commands.condition, metavar="ATTR=VALUE")
+        parser.add_argument("--where", action="append", default=[], type=commands.condition, metavar="CONDITION")
         parser.add_argument("--rater", default="", help="score against this rater, or 'majority'")
         parser.add_argument("--workers", type=commands.positive, default=default_workers(), metavar="N")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write a row per case and method")
+        add_overwrite_flag(parser)
 
     def handle(self, **options: Any) -> None:
         dataset, csv = find_dataset(options["dataset"]), options["csv"]
         if csv and not csv.parent.is_dir():  # Before the run, which may be long.
             raise InputError(f"There is no folder {csv.parent} to write {csv.name} in.")
+        Outputs("report", options["overwrite"]).check([csv] if csv else [])
         if (
             options["where"] and unmeasured_cases().filter(dataset=dataset).exists()
         ):  # No worker has run since an upgrade.
@@ -55,6 +59,14 @@ class Command(commands.Command):
         run.refresh_from_db()
         if run.state != run.State.FINISHED:
             raise InputError("Someone cancelled the run. What it had stored is kept.")
-        call_command("report", f"#{dataset.pk}", run=run.pk, stdout=self.stdout)
+        call_command("report", f"#{dataset.pk}", run=[run.pk], stdout=self.stdout)
         if csv:
-            call_command("report", f"#{dataset.pk}", run=run.pk, out=csv, format="csv", stdout=self.stdout)
+            call_command(
+                "report",
+                f"#{dataset.pk}",
+                run=[run.pk],
+                out=csv,
+                format="csv",
+                overwrite=options["overwrite"],
+                stdout=self.stdout,
+            )
