@@ -78,8 +78,9 @@ def methods_paragraphs(study: Study, *, sizes: bool = True) -> list[tuple[str, s
         (
             "Scoring",
             f"Scored with lesionweb {__version__}, metrics version {version}. Each mask is "
-            f"scored at its reference's own size{_sizes(study) if sizes else ''}, and scaled to that size where it differs. Summaries "
-            f"are means over cases, and splits are never mixed. {_MISSING[study.options.missing_as_empty]} "
+            f"scored at its reference's own size{_sizes(study) if sizes else ''}, and scaled to that size where it "
+            "differs. Summaries are means over cases, and splits are never mixed. "
+            f"{_MISSING[study.options.missing_as_empty]} "
             "Against an empty mask, overlap is 0 and each distance is the image's diagonal; two empty masks "
             "score perfectly.",
         ),

@@ -55,7 +55,7 @@ def named_cases(study: Study, typed: str) -> list[tuple[int, str]]:
 
 
 def plate(study: Study, cases: Sequence[tuple[int, str]], suffix: str) -> bytes:
-    """Draw each case's photo cropped to the lesion, and beside it each method's outline with the reference's. Long rows wrap."""
+    """Draw each lesion, cropped, and beside it each method's outline with the reference's. Long rows wrap."""
     if not cases:
         raise InputError(f"No case here has a value for {study.metric.label}. Name the cases to draw.")
     ids = [int(study.scores.run_case_ids[case]) for case, _ in cases]

@@ -15,10 +15,8 @@ from lesionweb.reports.study import Study
 from segmentation.reports.cells import printable
 from segmentation.reports.charts import plots
 from segmentation.reports.charts.canvas import as_markup
-from segmentation.reports.charts.drawing import chart_file, drawn
+from segmentation.reports.charts.drawing import drawn
 from segmentation.results.cohorts import Cohort
-
-__all__ = ["chart_drawing", "chart_file"]
 
 _PAGE_WIDTH = 3.8
 _POINTS_PER_INCH = 72
