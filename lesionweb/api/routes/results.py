@@ -33,6 +33,11 @@ class View(Cases):
     group: Text = Field("", description="The attribute whose cases are resampled together; by default the patient.")
     flattering: Text = Field("", description="`include` counts cases that a method was fitted on like any other.")
     missing: Text = Field("", description="`empty` scores a missing prediction as an empty mask, as ISIC does.")
+    method: list[Text] = Field([], description="Ids of the run's configurations; by default all.")
+    cohort: Text = Field("", description="Which set of cases a chart is of; by default the fairest.")
+    gross: Text = Field("", description="The Hammoude distance above which a case is a gross error.")
+    a: Text = Field("", description="With `b`, the ids of the methods that charts set against each other.")
+    b: Text = ""
 
 
 class Score(Schema):
@@ -108,6 +113,8 @@ class Runs(Cases):
     ours: Text = Field("", description="The method that the others are tested against.")
     spread: Text = Field("sd", description="`sd` or `interval`: what files show beside each mean.")
     missing: Text = Field("", description="`empty` scores a missing prediction as an empty mask.")
+    group: Text = Field("", description="The attribute whose cases are resampled together; by default the patient.")
+    flattering: Text = Field("", description="`include` counts cases that a method was fitted on like any other.")
 
 
 class Figure(Schema):
