@@ -5,14 +5,6 @@ from typing import Any
 from django.core.management import call_command
 
 from lesionweb import commands
-from lesionweb.datasets.filters import CaseFilter
-from lesionweb.datasets.measuring import measure_cases, unmeasured_cases
-from lesionweb.datasets.services import find_dataset
-from lesionweb.evaluation.configurations import resolve
-from lesionweb.evaluation.runs import cancel_run, start_run
-from lesionweb.jobs.control import start_job
-from lesionweb.jobs.foreground import see_through
-from lesionweb.jobs.workers import default_workers
 from lesionweb.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD, method_keys
@@ -27,15 +19,24 @@ class Command(commands.Command):
         parser.add_argument(
             "--method",
             action="append",
-            help=f"repeatable: {', '.join(method_keys())}, or the name of saved settings or uploaded predictions",
+            help=f"repeatable: {', '.join(method_keys())}, or the name of a model, predictions or saved settings",
         )
         parser.add_argument("--where", action="append", default=[], type=commands.condition, metavar="CONDITION")
         parser.add_argument("--rater", default="", help="score against this rater, or 'majority'")
-        parser.add_argument("--workers", type=commands.positive, default=default_workers(), metavar="N")
+        parser.add_argument("--workers", type=commands.positive, metavar="N", help="default: by the number of cores")
         parser.add_argument("--csv", type=Path, metavar="FILE", help="also write a row per case and method")
         add_overwrite_flag(parser)
 
     def handle(self, **options: Any) -> None:
+        from lesionweb.datasets.filters import CaseFilter
+        from lesionweb.datasets.measuring import measure_cases, unmeasured_cases
+        from lesionweb.datasets.services import find_dataset
+        from lesionweb.evaluation.configurations import resolve
+        from lesionweb.evaluation.runs import cancel_run, start_run
+        from lesionweb.jobs.control import start_job
+        from lesionweb.jobs.foreground import see_through
+        from lesionweb.jobs.workers import default_workers
+
         dataset, csv = find_dataset(options["dataset"]), options["csv"]
         if csv and not csv.parent.is_dir():  # Before the run, which may be long.
             raise InputError(f"There is no folder {csv.parent} to write {csv.name} in.")
@@ -52,7 +53,7 @@ class Command(commands.Command):
         )
         assert run.job
         try:
-            see_through(run.job, workers=min(options["workers"], run.case_count))
+            see_through(run.job, workers=min(options["workers"] or default_workers(), run.case_count))
         except KeyboardInterrupt:
             cancel_run(run)
             raise
