@@ -1,6 +1,7 @@
 """See a job through without a server: take its turns here, as a worker would, and draw the terminal's progress bar."""
 
 import socket
+import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -41,6 +42,7 @@ def see_through(job: Job, *, workers: int = 0) -> None:
 
 
 def _watch(job: Job, go_on: Callable[[], object]) -> None:
+    tqdm.set_lock(threading.RLock())  # Its own starts a helper process, which complains when this one is killed.
     with tqdm(disable=None, leave=False) as bar:
         well_at = time.monotonic()
         while job.running and not (job.problem and time.monotonic() - well_at > PATIENCE_SECONDS):

@@ -1,4 +1,4 @@
-"""`kill -9` at random moments of imports and runs. scripts/kill-at-random runs this, with any seed."""
+"""`kill -9`: once for each kind of victim, and at random moments, which scripts/kill-at-random does with any seed."""
 
 import os
 import random
@@ -8,15 +8,15 @@ from collections import Counter
 from contextlib import ExitStack
 from itertools import count
 
+import pytest
+
 from tests.deployment.remote import Remote, drawn, started
+from tests.deployment.traps import Traps
 from tests.lab import children, query, until
 
 KILLS, MOST_PER_JOB, CASES = 20, 3, 60
 METHODS = ["mine", "otsu", "threshold"]
-UNFINISHED = """
-SELECT 1 FROM datasets_import WHERE stage NOT IN ('uploading', 'done') AND NOT stopped
-UNION ALL SELECT 1 FROM evaluation_run WHERE state = 'running'
-"""
+UNFINISHED = "SELECT 1 FROM jobs_job WHERE state = 'running' AND dataset_id IS NOT NULL"
 COUNTS = [
     "SELECT COUNT(*) FROM datasets_case c WHERE c.dataset_id = {}",
     "SELECT COUNT(*) FROM datasets_reference r JOIN datasets_case c ON c.id = r.case_id WHERE c.dataset_id = {}",
@@ -29,6 +29,29 @@ FILES = """
 SELECT photo FROM datasets_case UNION SELECT thumbnail FROM datasets_case
 UNION SELECT mask FROM datasets_reference UNION SELECT mask FROM evaluation_prediction
 """
+
+
+def test_a_run_outlives_its_command_a_worker_the_server_and_all_at_once(either, tmp_path):
+    site, traps = either, Traps(either, tmp_path / "plug-in", at=[1, 4, 7, 10])
+
+    def kill(process, how):
+        how(process.pid, signal.SIGKILL)
+        process.wait(), process.stdout.read()  # Its output ends only once every process that shares it has.
+        traps.release()
+
+    with started(site, "evaluate", "Disturbed", "--method=trapped", "--method=otsu", "--workers=1") as command:
+        traps.caught()
+        kill(command, os.kill)
+    with site.serving():
+        os.kill(traps.caught(), signal.SIGKILL)
+        traps.release()
+        traps.caught()
+        kill(site.process, os.kill)
+    with site.serving():
+        traps.caught()
+        kill(site.process, os.killpg)
+    with started(site, "worker", "--workers=1"):
+        traps.assert_nothing_is_lost_or_doubled()
 
 
 class Killer:
@@ -86,7 +109,7 @@ def through_the_site(killer, remote, name):
             site.process.wait()
 
         def kill_worker():
-            busy = "SELECT worker_id FROM datasets_import UNION SELECT worker_id FROM evaluation_runcase"
+            busy = "SELECT worker_id FROM jobs_lane"
             workers = until(lambda: query(site, f"SELECT pid FROM jobs_worker ORDER BY id IN ({busy}) IS TRUE DESC"))
             for pid in [pid for (pid,) in workers if pid in children(site.process.pid)][:1]:
                 os.kill(pid, signal.SIGKILL)
@@ -124,6 +147,7 @@ def through_commands(killer, folder, name):
             killer.disturb(job, victims)
 
 
+@pytest.mark.soak
 def test_twenty_kills_lose_nothing_and_double_nothing(either, tmp_path):
     site, remote, seed = either, Remote(either), os.environ.get("LESIONWEB_KILL_SEED", "0")
     killer, (cases, predictions) = Killer(site, seed), drawn(CASES)

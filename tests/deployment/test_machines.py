@@ -2,51 +2,46 @@ import os
 import signal
 from contextlib import suppress
 
+import pytest
 import requests
 
 from tests.deployment.remote import Remote, drawn, started
+from tests.deployment.traps import Traps
 from tests.installation import Installation
 from tests.lab import fill, query, rows_of, stored_files_of, until
 
 CASES = 30
 
 
-def test_two_workers_that_share_no_folder_give_one_machines_results(tmp_path, installation, new_postgres, s3, bucket):
-    cases, predictions = drawn(CASES)
-
-    def imported(remote):
-        dataset = remote.create("Drawn")
-        remote.wait(remote.upload(dataset, cases))
-        remote.wait(remote.upload(dataset, predictions, "predictions", name="mine"))
-        return dataset
-
-    with installation.serving():
-        alone = Remote(installation)
-        expected = alone.scores(alone.wait(alone.start_run(imported(alone), "mine", "otsu", "kmeans")))
-
-    shared = new_postgres() | s3
+def test_two_workers_that_share_no_folder_give_one_machines_results(tmp_path, new_postgres, s3, bucket):
+    (plug_in := tmp_path / "plug-in").mkdir()
+    shared = new_postgres() | s3 | {"PYTHONPATH": str(plug_in)}
     site, *machines = (Installation(tmp_path / name, **shared) for name in ("site", "first", "second"))
+
+    def photos():
+        return len(list(bucket.objects.filter(Prefix="lesionweb/photos/")))
+
     # All three start at once on the empty database.
     with (
-        started(machines[0], "worker", "--workers", 1) as first,
-        started(machines[1], "worker", "--workers", 1) as second,
+        started(machines[0], "worker", "--workers", 1),
+        started(machines[1], "worker", "--workers", 1),
         site.serving(workers=0),
     ):
         until(lambda: requests.get(f"{site.url}/healthz").json()["workers"] == 2, pause=0.5)
         assert requests.get(f"{site.url}/healthz").json()["status"] == "ok"
-        remote = Remote(site)
-        dataset = imported(remote)
-        run = remote.start_run(dataset, "mine", "otsu", "kmeans")
-        until(lambda: query(site, "SELECT COUNT(DISTINCT worker_id) FROM evaluation_runcase") == [(2,)], pause=0.02)
-        os.killpg(first.pid, signal.SIGKILL)
-        assert remote.scores(remote.wait(run)) == expected
-        assert second.poll() is None
+        traps = Traps(site, plug_in, at=[0])
+        traps.start_run()
+        caught = traps.caught()
+        until(lambda: query(site, "SELECT 1 FROM evaluation_run WHERE state = 'running' AND done_count > 0"))
+        os.killpg(os.getpgid(caught), signal.SIGKILL)
+        traps.assert_nothing_is_lost_or_doubled()
         assert not [path for each in (site, *machines) for path in each.folder.iterdir() if path.stat().st_size > 100]
 
-        assert len(list(bucket.objects.filter(Prefix="lesionweb/photos/"))) == CASES
+        remote, before = Remote(site), photos()
+        remote.wait(remote.upload(dataset := remote.create("Drawn"), drawn(3)[0]))
+        assert photos() == before + 3
         site.python(DELETE.format(dataset))
-        until(lambda: not query(site, "SELECT 1 FROM datasets_dataset"), pause=0.5)
-        until(lambda: not list(bucket.objects.filter(Prefix="lesionweb/photos/")), pause=0.5)
+        until(lambda: photos() == before, pause=0.5)
 
 
 DELETE = """
@@ -56,6 +51,7 @@ delete_dataset(dataset=Dataset.objects.get(pk={}), typed_name="Drawn", by=None)
 """
 
 
+@pytest.mark.soak
 def test_a_backup_taken_during_a_run_goes_to_postgres_and_s3_and_back_to_the_same_reports(
     tmp_path, installation, new_postgres, s3
 ):
@@ -64,17 +60,17 @@ def test_a_backup_taken_during_a_run_goes_to_postgres_and_s3_and_back_to_the_sam
         return tables, remote.call("GET", f"{finished}/comparisons").json(), remote.scores(remote.wait(running))
 
     def back_up_during_run(site, path):
-        """The worker is paused until the backup is copying files, or the run would end before the command starts."""
+        """The worker is paused until the backup has its rows, or the run would end before the command starts."""
         [(worker,)] = until(lambda: query(site, WORKER_MID_RUN), pause=0.02)
         os.kill(worker, signal.SIGSTOP)
         with started(site, "backup", path) as backup:
-            until(lambda: backup.poll() is not None or is_copying(), pause=0.02)
+            until(lambda: backup.poll() is not None or has_rows(), pause=0.02)
             os.kill(worker, signal.SIGCONT)
             assert backup.wait() == 0
 
-    def is_copying():
+    def has_rows():
         with suppress(FileNotFoundError):
-            return any(each.stat().st_size > 10_000 for each in tmp_path.glob(".unfinished-*/archive"))
+            return any(each.stat().st_size for each in tmp_path.glob("lesionweb-unfinished-*/rows.sqlite3"))
 
     with installation.serving():
         remote = Remote(installation)
@@ -105,9 +101,9 @@ JOIN evaluation_run r ON r.id = c.run_id WHERE r.state = 'running' AND r.done_co
 """
 
 
-def test_every_row_and_file_survives_postgres(tmp_path, installation, new_postgres):
+def test_every_row_and_file_survives_postgres_and_s3(tmp_path, installation, new_postgres, s3):
     fill(installation).run("backup", tmp_path / "first")
-    middle, home = Installation(tmp_path / "middle", **new_postgres()), Installation(tmp_path / "home")
+    middle, home = Installation(tmp_path / "middle", **new_postgres(), **s3), Installation(tmp_path / "home")
     middle.run("restore", tmp_path / "first")
     middle.run("backup", tmp_path / "second")
     home.run("restore", tmp_path / "second")
