@@ -20,10 +20,31 @@ document.addEventListener("click", ({ target }) => {
   for (const field of document.querySelectorAll(`${FILTERS} input:is([type=search], [type=text], [type=number])`)) {
     if (field.value === field.defaultValue) continue;
     const query = new URLSearchParams(link.search);
-    query.set(field.name, field.value);
+    query.delete(field.name, field.defaultValue);
+    query.append(field.name, field.value);
     link.search = query;
   }
 }, true);
+
+// Where a filter applies without a new page, its folded line is kept true here.
+document.addEventListener("change", ({ target }) => {
+  const fold = target.closest(".filters");
+  if (!fold || target.form.matches(FILTERS)) return;
+  const chosen = [...fold.querySelectorAll("select, input")].map(({ value }) => value).filter(Boolean);
+  fold.querySelector(".applied").textContent = chosen.join(", ") || "all cases";
+});
+
+// Enter in a filter's field narrows the cases; it does not start the work that the form is for.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("[method=post] :is([type=search], .filters input)")) event.preventDefault();
+  if (event.key === "Escape") event.target.closest("details.menu")?.removeAttribute("open");
+});
+
+// Changing a choice's settings chooses it.
+document.addEventListener("input", ({ target }) => {
+  const box = target.closest(".choices details")?.closest(".card").querySelector("[type=checkbox]");
+  if (box) box.checked = true;
+});
 
 // A form acts once, however often its button is pressed.
 

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from lesionweb.accounts.models import Token, User
@@ -71,10 +72,13 @@ def test_back_shows_the_filter_that_the_address_has_and_a_link_follows_a_typed_s
     for path in [f"/datasets/{admin_dataset.pk}/", f"/datasets/{admin_dataset.pk}/export/", *pages]:
         tab.goto(path)
         menu = tab.get_by_label("Diagnosis").first
+        tab.locator(".filters summary").click()
         with tab.expect_navigation():
-            menu.select_option("diagnosis=melanoma", force=True)
+            menu.select_option("diagnosis=melanoma")
+        expect(tab.locator(".filters .applied")).to_have_text("diagnosis = melanoma")
         tab.go_back()
         expect(menu).to_have_value("")
+        expect(tab.locator(".filters .applied")).to_have_text("all cases")
         tab.go_forward()
         expect(menu).to_have_value("diagnosis=melanoma")
 
@@ -83,3 +87,33 @@ def test_back_shows_the_filter_that_the_address_has_and_a_link_follows_a_typed_s
     with tab.expect_download() as download:
         tab.get_by_role("link", name="Per-case CSV").click()
     assert len(download.value.path().read_bytes().splitlines()) == 2
+
+
+def test_back_to_stages_shows_the_whole_page(admin_tab, admin_dataset):
+    tab, [case] = admin_tab, add_cases(admin_dataset, 1)
+    tab.goto(f"/cases/{case.pk}/stages/?method=threshold")
+    tab.locator("[name='param.bias']").fill("0.1")
+    expect(tab).to_have_url(re.compile("bias=0.1"))
+    tab.get_by_role("link", name="Datasets").first.click()
+    tab.go_back()
+    expect(tab.get_by_role("heading", level=1)).to_contain_text("Stages")
+    expect(tab.locator("[name='param.bias']")).to_have_value("0.1")
+
+
+def test_run_methods_starts_only_when_asked_and_shows_a_bad_value(admin_tab, admin_dataset):
+    tab = admin_tab
+    add_cases(admin_dataset, 2)
+    tab.goto(reverse("evaluation:new_run", args=[admin_dataset.pk]))
+    tab.get_by_label("Search").fill("0000001")
+    tab.get_by_label("Search").press("Enter")
+    expect(tab.locator("#case-count")).to_have_text(re.compile(r"^\s*1 case"))
+
+    bias = tab.locator("[name='threshold.bias']")
+    fold = tab.locator("details", has=bias).locator("summary").first
+    fold.click()
+    bias.fill("7")
+    expect(tab.locator("[name=method][value=threshold]")).to_be_checked()
+    fold.click()
+    tab.get_by_role("button", name="Start run").click()
+    expect(bias).to_be_focused()
+    assert not admin_dataset.runs.exists()

@@ -71,6 +71,12 @@ def menus(case_filter: CaseFilter, facets: Iterable[tuple[str, list[tuple[str, i
     return found
 
 
+@register.filter
+def applied(case_filter: CaseFilter) -> str:
+    """Say what the folded menus hold."""
+    return str(CaseFilter(case_filter.where, tag=case_filter.tag))
+
+
 def _option(condition: Condition, count: str = "") -> dict[str, str]:
     sign = "" if condition.operator == "=" else f"{condition.operator} "
     return {"value": str(condition), "text": f"{sign}{condition.value_in_words}{count}"}
