@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from segmentation.arrays import Mask, Plane, Shape
+from segmentation.arrays import Mask, Plane, Shape, fit_within
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +57,16 @@ class Runs:
         height, width = self.shape
         lengths = np.diff(self.edges - self.edges // (width + 1), prepend=0, append=height * width)
         return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(height, width)
+
+    def reduced(self, longest: int) -> Mask:
+        """Return the mask sampled at no more than `longest` pixels a side."""
+        height, width = self.shape
+        if max(height, width) <= longest:
+            return self.to_mask()
+        rows, columns = fit_within(self.shape, longest)
+        row, column = np.divmod(self.edges, width + 1)
+        narrow = row * (columns + 1) + np.rint(column * columns / width).astype(np.intp)
+        return Runs((height, columns), narrow).to_mask()[(2 * np.arange(rows) + 1) * height // (2 * rows)]
 
     def rows(self) -> list[list[int]]:
         """Return, for each row, the columns where the lesion starts and stops."""

@@ -20,6 +20,8 @@ from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import create_token
 from lesionweb.datasets.models import Role
 from lesionweb.datasets.services import create_dataset
+from lesionweb.evaluation.configurations import save_settings
+from lesionweb.evaluation.tuning import start_tuning
 from tests import made_up
 from tests.factories import add_case, finished_run
 from tests.importing import import_files
@@ -66,6 +68,8 @@ class Lab:
             "cases": case.pk,
             "references": case.reference_id,
             "runs": run.pk,
+            "tunings": start_tuning(dataset=dataset, start="threshold", trials=1).pk,
+            "configurations": save_settings("otsu", name="ours", dataset=dataset).pk,
             "jobs": run.job_id,
             "predictions": case.predictions.get().pk,
             "imports": intake.pk,

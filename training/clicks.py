@@ -51,7 +51,7 @@ def starts(photo: Photo, random: np.random.Generator) -> Iterator[Mask | None]:
 def examples(case: Case, head: Head, most: int, random: np.random.Generator) -> Iterator[Examples]:
     photo, reference = Photo.from_pixels(case.image), case.mask > 127
     for start in starts(photo, random):
-        refiner = Refiner(photo, start, np.zeros_like(reference), head)
+        refiner = Refiner(photo, start, drawn=False, head=head)
         clicks: list[Click] = []
         while len(clicks) < most and jaccard(mask := refiner.after(clicks).to_mask(), reference) < GOAL + 0.02:
             click = deepest_click(mask, reference)

@@ -60,6 +60,12 @@ def opinions(revisions: Sequence[Reference]) -> list[Reference]:
     return [latest[rater] for rater in sorted(latest) if rater or latest[rater].pk not in corrected]
 
 
+def independent_opinions(revisions: Sequence[Reference]) -> list[Reference]:
+    """Return each rater's latest mask that owes nothing to another. No later correction takes it back."""
+    latest = {each.rater: each for each in revisions if _own_work(each)}
+    return [latest[rater] for rater in sorted(latest)]
+
+
 def compare_raters(case: Case) -> None:
     """Bring a case's majority and agreements up to date. Call it after storing a mask, outside any transaction."""
     while True:
@@ -68,8 +74,11 @@ def compare_raters(case: Case) -> None:
         previous = next((each for each in reversed(revisions) if each.rater == MAJORITY), None)
         if len(voters) < 2 and not (voters and previous):
             return
-        masks = _at_one_size(voters)
-        majority, agreements = _new_majority(case, voters, masks, previous), _agreements(case, voters, masks)
+        independent = independent_opinions(revisions)
+        masks = _at_one_size(list(dict.fromkeys([*voters, *independent])))
+        majority = _new_majority(case, voters, [masks[each] for each in voters], previous)
+        dependent = (pair for pair in combinations(voters, 2) if not all(map(_own_work, pair)))
+        agreements = _agreements(case, [*combinations(independent, 2), *dependent], masks)
         with transaction.atomic():
             Case.objects.select_for_update().get(pk=case.pk)
             if case.references.aggregate(newest=Max("pk"))["newest"] != revisions[-1].pk:
@@ -81,11 +90,13 @@ def compare_raters(case: Case) -> None:
             return
 
 
-def _at_one_size(voters: list[Reference]) -> list[Mask]:
+def _at_one_size(voters: list[Reference]) -> dict[Reference, Mask]:
     from segmentation.arrays import resize_mask
 
     shape = max((each.height, each.width) for each in voters)
-    return [each.read() if (each.height, each.width) == shape else resize_mask(each.read(), shape) for each in voters]
+    return {
+        each: each.read() if (each.height, each.width) == shape else resize_mask(each.read(), shape) for each in voters
+    }
 
 
 def _new_majority(case: Case, voters: list[Reference], masks: list[Mask], last: Reference | None) -> Reference | None:
@@ -104,13 +115,13 @@ def _new_majority(case: Case, voters: list[Reference], masks: list[Mask], last: 
     )
 
 
-def _agreements(case: Case, voters: list[Reference], masks: list[Mask]) -> list[Agreement]:
+def _agreements(case: Case, pairs: list[tuple[Reference, Reference]], masks: dict[Reference, Mask]) -> list[Agreement]:
     from segmentation.metrics.bits import pack
     from segmentation.metrics.overlap import count_pixels, overlap_metrics
 
-    agreements = []
-    for (first, first_bits), (second, second_bits) in combinations(zip(voters, map(pack, masks), strict=True), 2):
-        values = overlap_metrics(count_pixels(first_bits, second_bits, masks[0].size))
+    agreements, bits = [], {each: pack(mask) for each, mask in masks.items()}
+    for first, second in pairs:
+        values = overlap_metrics(count_pixels(bits[first], bits[second], masks[first].size))
         agreements.append(
             Agreement(
                 case=case,

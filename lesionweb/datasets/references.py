@@ -51,16 +51,19 @@ def correct_reference(
     started_from: Reference | None = None,
     method: str = "",
     accepted: bool = False,
+    guided: bool = False,
 ) -> Reference:
     """Store a new revision and put it in force; raise StaleEdit if someone saved one after `based_on`.
 
     Say what the mask began as: the revision `started_from`, the output of `method`, both, or neither. `accepted`
-    means that it is the method's output unchanged.
+    means that it is the method's output unchanged, and `guided` that a method's outline was in view.
     """
     name, origin = rater_name(rater), Reference.Origin.ACCEPTED if accepted else Reference.Origin.EDITED
     own_drawing = started_from and started_from.rater == name and started_from.origin == Reference.Origin.DRAWN
     if not method and (started_from is None or own_drawing):
-        origin = Reference.Origin.DRAWN
+        others = case.references.exclude(pk__in=own_drawings(rater))  # The editor shows them.
+        origin = Reference.Origin.REDRAWN if guided or others.exists() else Reference.Origin.DRAWN
+    earlier = started_from.derived_from if started_from else ""
     revision = Reference.from_mask(
         mask,
         case=case,
@@ -68,7 +71,7 @@ def correct_reference(
         author=rater,
         parent=started_from or based_on,
         origin=origin,
-        derived_from=(started_from and started_from.derived_from) or method[:200],
+        derived_from=(earlier if method in earlier else f"{earlier} and {method}" if earlier else method)[:200],
     )
     return _put_in_force(revision, based_on, "accepted an outline" if accepted else "corrected a reference")
 

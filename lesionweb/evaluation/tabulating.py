@@ -121,10 +121,12 @@ def contenders_of(configurations: list[Configuration]) -> tuple[Contender, ...]:
     for row, each in enumerate(configurations):
         grouped.setdefault((each.name, each.version) if each.uploaded else each.pk, []).append(row)
     uses = Counter(configurations[rows[0]].label for rows in grouped.values())
+    names = Counter(configurations[rows[0]].name for rows in grouped.values())
     contenders = []
     for position, rows in enumerate(grouped.values()):
         first, *_ = members = tuple(configurations[row] for row in rows)
         label = first.label if uses[first.label] == 1 else f"{first.label} #{position + 1}"
         ids, replicates = tuple(each.pk for each in members), tuple(each.replicate for each in members)
-        contenders.append(Contender(first.name, label, position, tuple(rows), ids, replicates, members))
+        name = first.name if names[first.name] == 1 else first.address
+        contenders.append(Contender(name, label, position, tuple(rows), ids, replicates, members))
     return tuple(contenders)

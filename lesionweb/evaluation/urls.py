@@ -1,6 +1,6 @@
 from django.urls import path
 
-from lesionweb.evaluation.views import lesions, outline, runs, stages
+from lesionweb.evaluation.views import lesions, outline, runs, stages, tuning
 
 app_name = "evaluation"
 urlpatterns = [
@@ -15,4 +15,10 @@ urlpatterns = [
     path("datasets/<int:pk>/lesions/", lesions.lesions, name="lesions"),
     path("outline/", outline.outline, name="outline"),
     path("outline/photo/", outline.outline_photo, name="outline_photo"),
+    path("outline/refine/", outline.refine, name="refine"),
+    path("datasets/<int:pk>/keep/", outline.keep, name="keep"),
+    path("datasets/<int:pk>/tune/", tuning.tune, name="tune"),
+    path("tunings/<int:pk>/", tuning.tuning, name="tuning"),
+    path("tunings/<int:pk>/cancel/", tuning.cancel, name="cancel_tuning"),
+    path("configurations/<int:pk>/settings.json", tuning.settings_file, name="settings_file"),
 ]

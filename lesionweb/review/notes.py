@@ -29,8 +29,8 @@ def write_notes(case: Case, notes: str, *, based_on: str) -> None:
     if len(notes) > LONGEST_NOTES or "\0" in notes:
         raise InputError(f"Notes have at most {LONGEST_NOTES:,} characters, and no null character.")
     present = Case.objects.select_for_update().get(pk=case.pk).notes.replace("\r\n", "\n").strip()
-    if present != based_on:
-        notes = present if notes in present else f"{present}\n\n{notes}".strip()
+    if present != based_on and present not in notes:
+        notes = present if notes in present else f"{present}\n\n{notes}"
     case.notes = notes
     case.save(update_fields=["notes"])
 

@@ -11,17 +11,14 @@ import numpy as np
 
 from segmentation.arrays import Mask, Shape
 from segmentation.errors import InputError
+from segmentation.run_lengths import Runs
 
 MOST_BYTES = 64 << 20
 
 
-def encode_rows(mask: Mask) -> dict[str, Any]:
-    height, width = mask.shape
-    framed = np.zeros((height, width + 2), bool)
-    framed[:, 1:-1] = mask
-    row, column = np.divmod(np.flatnonzero(framed[:, 1:] != framed[:, :-1]), width + 1)
-    edges, starts = column.tolist(), np.searchsorted(row, np.arange(height + 1)).tolist()
-    return {"width": width, "height": height, "rows": [edges[start:stop] for start, stop in pairwise(starts)]}
+def encode_rows(mask: Mask | Runs) -> dict[str, Any]:
+    runs = mask if isinstance(mask, Runs) else Runs.from_mask(mask)
+    return {"width": runs.shape[1], "height": runs.shape[0], "rows": runs.rows()}
 
 
 def decode_rows(file: IO[bytes], shape: Shape) -> Mask:

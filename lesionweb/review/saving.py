@@ -1,16 +1,18 @@
 """Store what is on an editor's screen as what it truly is: a confirmation, an accepted outline or a correction."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.models import Case, Reference
 from lesionweb.datasets.references import confirm_reference, correct_reference, drawing_shape, restore_reference
+from lesionweb.evaluation.configurations import helpers_of
 from lesionweb.evaluation.models import Prediction
-from lesionweb.review.boxes import METHOD
 from lesionweb.review.notes import FLAG
+from lesionweb.review.offers import fit_if_due
 from segmentation.arrays import Mask, Shape, resize_mask
 from segmentation.errors import InputError
-from segmentation.methods import get_method
 
 
 def read_at(stored: Reference | Prediction, shape: Shape) -> Mask:
@@ -25,9 +27,12 @@ def save_mask(
     user: User,
     based_on: Reference | None,
     start: Reference | Prediction | None,
-    boxed: bool = False,
+    assisted: bool = False,
+    guided: bool = False,
 ) -> Reference:
-    """Make `mask` the reference, and return that. It began as `start`, and is `boxed` if the network drew a part.
+    """Make `mask` the reference, and return that. It began as `start`.
+
+    It is `assisted` if the network drew a part, and `guided` if a method's outline was in view.
 
     Raise StaleEdit if someone saved another mask after `based_on`.
     """
@@ -38,16 +43,18 @@ def save_mask(
         saved = confirm_reference(reference=case.reference, user=user)
     elif isinstance(start, Prediction):
         accepted = np.array_equal(read_at(start, mask.shape), mask)
-        method = str(start.configuration)
+        method = helpers_of(start.configuration, assisted=assisted and not accepted)
         saved = correct_reference(case=case, mask=mask, rater=user, based_on=based_on, method=method, accepted=accepted)
     elif start and holds(start, mask):
         saved = restore_reference(revision=start, rater=user, based_on=based_on)
     else:
-        method = get_method(METHOD).label if boxed else ""
+        method, guided = helpers_of(None, assisted=assisted), guided or case.predictions.exists()
         saved = correct_reference(
-            case=case, mask=mask, rater=user, based_on=based_on, started_from=start, method=method
+            case=case, mask=mask, rater=user, based_on=based_on, started_from=start, method=method, guided=guided
         )
     case.tags.filter(text=FLAG).delete()
+    with suppress(InputError):  # Such as a name that is taken. That must not fail a save.
+        fit_if_due(case.dataset)
     return saved
 
 

@@ -1,19 +1,24 @@
 from django.urls import path
 
-from lesionweb.review.views import blind, case, editor, edits, exports, lists, pictures, queues
+from lesionweb.review.views import blind, case, editor, edits, exports, lists, offers, pictures, queues
 
 app_name = "review"
 urlpatterns = [
     path("datasets/<int:pk>/", lists.cases, name="cases"),
     path("datasets/<int:pk>/review/", queues.queue, name="queue"),
+    path("datasets/<int:pk>/review/offer/", offers.offer, name="offer"),
+    path("tunings/<int:pk>/adopt/", offers.adopt, name="adopt"),
     path("datasets/<int:pk>/draw/", blind.drawing, name="drawing"),
     path("datasets/<int:pk>/export/", exports.export, name="export"),
     path("runs/<int:pk>/gallery/", lists.gallery, name="gallery"),
     path("cases/<int:pk>/", case.case, name="case"),
     path("cases/<int:pk>/tags/", case.tags, name="tags"),
+    path("cases/<int:pk>/accept/", case.accept, name="accept"),
     path("cases/<int:pk>/notes/", case.notes, name="notes"),
     path("cases/<int:pk>/edit/", editor.editor, name="editor"),
     path("cases/<int:pk>/edit/save/", edits.save, name="save"),
+    path("cases/<int:pk>/edit/refine/", edits.refine, name="refine"),
+    path("cases/<int:pk>/edit/rows.json", pictures.method_rows, name="method_rows"),
     path("cases/<int:pk>/edit/box/", edits.box, name="box"),
     path("cases/<int:pk>/edit/flag/", edits.flag, name="flag"),
     path("cases/<int:pk>/edit/ruler/", edits.ruler, name="ruler"),

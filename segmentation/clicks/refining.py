@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
 from segmentation.arrays import Mask, Plane, Shape
 from segmentation.clicks.features import DEFAULTS, Mark, scene_of
@@ -14,7 +13,7 @@ from segmentation.clicks.head import Head, shipped_head
 from segmentation.clicks.moving import State, bend, distance_from, honour, nearness, proposal
 from segmentation.errors import InputError
 from segmentation.io.masks import read_mask
-from segmentation.io.pictures import PhotoSource, PictureFile, read_photo
+from segmentation.io.pictures import PhotoSource, read_photo
 from segmentation.methods.network import NETWORK
 from segmentation.photo import Photo
 from segmentation.preprocess.planes import blur, depth_in, distance_to, radius_of
@@ -34,9 +33,9 @@ class Click(NamedTuple):
 def refine(
     photo: PhotoSource,
     clicks: Iterable[Sequence[Any]],
-    mask: ArrayLike | PictureFile | None = None,
+    mask: PhotoSource | None = None,
     *,
-    drawn: ArrayLike | None = None,
+    drawn: PhotoSource | Literal[False] | None = None,
 ) -> Mask:
     """Return the outline that agrees with `clicks`, as a boolean mask of the photo's upright size.
 
@@ -46,10 +45,9 @@ def refine(
     the network's outline; give `drawn=False` to let all of it move.
     """
     picture = read_photo(photo)
-    start = None if mask is None else _as_mask(mask, picture.full_shape)
-    if drawn is not None:
-        drawn = _as_mask(drawn, picture.full_shape) if np.ndim(drawn) else np.full(picture.full_shape, bool(drawn))
-    return Refiner(picture, start, drawn).after(read_clicks(clicks, picture.full_shape)).to_mask()
+    start = None if mask is None else read_start(mask, picture.full_shape)
+    by_hand = drawn if drawn is None or drawn is False else read_start(drawn, picture.full_shape)
+    return Refiner(picture, start, by_hand).after(read_clicks(clicks, picture.full_shape)).to_mask()
 
 
 def read_clicks(clicks: Iterable[Sequence[Any]], shape: Shape) -> tuple[Click, ...]:
@@ -82,14 +80,22 @@ class Refiner:
     """
 
     def __init__(
-        self, photo: Photo, mask: Mask | None = None, drawn: Mask | None = None, head: Head | None = None
+        self,
+        photo: Photo,
+        mask: Mask | None = None,
+        drawn: Mask | Literal[False] | None = None,
+        head: Head | None = None,
     ) -> None:
         self._photo, self._head = photo, shipped_head() if head is None else head
         found = photo.shared(scene_of).found
         mask = apply_method(photo, NETWORK, DEFAULTS).mask if mask is None else mask
         depth = depth_in(_coverage(mask, found) - np.float32(0.5))
-        by_hand = _departures(depth, found) if drawn is None else _coverage(drawn, found) > 0
+        if drawn is None:
+            by_hand = _departures(depth, found)
+        else:
+            by_hand = np.zeros(found.shape, bool) if drawn is False else _coverage(drawn, found) > 0
         self._start = Runs.from_mask(mask)
+        self.shape = self._start.shape
         radius = radius_of(depth > 0)
         self._freedom = 1 - nearness(distance_to(by_hand), 2 + 0.1 * radius, 4 + 0.4 * radius) * by_hand.any()
         self._first = self._last = _Progress((), State(depth, depth), np.zeros(found.shape, bool))
@@ -115,17 +121,20 @@ class Refiner:
         mark = mark._replace(gap=-mark.sign * float(state.depth[mark.y, mark.x]))
         # A click overrules an earlier one on the same spot.
         marks = [each for each in state.marks if each.sign == mark.sign or math.dist(each[:2], mark[:2]) > 1.5]
-        depth = state.depth
+        depth, borders = state.depth, [self._reduced(each) for each in clicks if each.is_lesion is None]
         if mark.gap > 0:
             radius, empty = radius_of(depth > 0), not (depth > 0).any()
             near = 2 * mark.gap + 0.2 * radius
             freedom = np.maximum(self._freedom, nearness(distance_from(mark, depth), near, 1.4 * near + 0.2 * radius))
+            for border in borders[:-1] if click.is_lesion is None else borders:
+                held = min(0.6 * radius, math.dist(border[:2], mark[:2])) + 1
+                freedom *= 1 - nearness(distance_from(border, depth), held / 4, held)
             proposed = proposal(self._photo, State(depth, state.earlier, tuple(marks)), mark, self._head)
             depth = proposed if empty else depth + freedom * (proposed - depth)
             mark = mark._replace(gap=0) if empty else mark
         marks.append(mark._replace(gap=max(mark.gap, 0)))
         if (depth > 0).any() and not (depth > 0).all():
-            for border in (self._reduced(each) for each in clicks if each.is_lesion is None):
+            for border in borders:
                 depth = bend(depth, border, -float(depth[border.y, border.x]))
         depth = honour(depth, marks)
         moved = progress.moved | (np.abs(depth - state.depth) > 0.05)
@@ -184,8 +193,9 @@ def _no_larger(plane: Plane, shape: Shape) -> Plane:
     return np.asarray(cv2.resize(plane, shape[::-1], interpolation=cv2.INTER_AREA), np.float32)
 
 
-def _as_mask(source: Any, shape: Shape) -> Mask:
-    mask = read_mask(np.asarray(source) if isinstance(source, list) else source)
+def read_start(source: PhotoSource, shape: Shape) -> Mask:
+    """Decode a mask that must be of the photo's `shape`."""
+    mask = read_mask(source)
     if mask.shape != shape:
         raise InputError(
             f"The mask has {mask.shape[1]} × {mask.shape[0]} pixels, and the upright photo {shape[1]} × {shape[0]}."

@@ -1,8 +1,7 @@
-// "Keep these photos": upload them to the chosen dataset, or to a new one, and go on to the import's report.
+// "Keep these photos": send each, with its outline, to the chosen dataset or to a new one, and go there.
 
 import { refusal, toast } from "../site.js";
-import { chosenFiles } from "../upload/files.js";
-import { upload } from "../upload/send.js";
+import { send } from "./card.js";
 
 /** Make the dataset, and choose it in the menu, so that a second attempt does not make another. */
 async function create(form) {
@@ -12,11 +11,12 @@ async function create(form) {
   if (!response.ok) throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
   const { pathname, search } = new URL(response.url);
   if (search) throw new Error("You have been logged out. Log in again in another tab, then retry.");
-  form.elements.dataset.add(new Option(form.elements.name.value, pathname, false, true));
+  form.elements.dataset.add(new Option(form.elements.name.value, pathname.match(/\d+/)[0], false, true));
   form.dispatchEvent(new Event("change"));
 }
 
-export function keepInDataset(form, files) {
+/** `outlined()` resolves to the cards to keep. Sending one again changes nothing, so a failure can be retried. */
+export function keepInDataset(form, outlined) {
   const { dataset, name } = form.elements;
   const button = form.querySelector("button");
   const label = button.textContent;
@@ -28,10 +28,13 @@ export function keepInDataset(form, files) {
     button.disabled = true;
     try {
       if (!dataset.value) await create(form);
-      const report = await upload(`${dataset.value}begin/`, chosenFiles(files), {}, ({ sent, total, offline }) => {
-        button.textContent = offline ? "Reconnecting…" : `Uploading… ${Math.round((100 * sent) / (total || 1))}%`;
-      });
-      location.assign(report);
+      const cards = await outlined(), url = form.getAttribute("data-keep").replace("/0/", `/${dataset.value}/`);
+      let answer;
+      for (const [index, card] of cards.entries()) {
+        button.textContent = `Keeping ${index + 1} of ${cards.length}…`;
+        answer = await (await send(url, await card.fields())).json();
+      }
+      if (answer) location.assign(answer.dataset);
     } catch (error) {
       toast(error.message);
     }

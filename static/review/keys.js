@@ -2,8 +2,9 @@
 
 const NAMES = { ArrowLeft: "←", ArrowRight: "→", Escape: "Esc" };
 
+/** Whether a key belongs to a field or to an open dialog, wherever the focus is. */
 export const typing = ({ target }) =>
-  target.matches?.("textarea, select, input:not([type=range], [type=checkbox]), dialog[open] *") ?? false;
+  Boolean(document.querySelector("dialog[open]") || target.matches?.("textarea, select, input:not([type=range], [type=checkbox])"));
 
 function nameOf({ key, ctrlKey, metaKey, altKey, shiftKey }) {
   const command = ctrlKey || metaKey;
@@ -19,7 +20,7 @@ const keysOf = (control) => (control.dataset.key ?? control.dataset.hold).split(
 addEventListener("keydown", (event) => {
   if (event.defaultPrevented || !event.key) return;
   if (typing(event)) {
-    if (event.key === "Escape" && !event.target.closest("dialog")) event.target.blur();
+    if (event.key === "Escape" && !document.querySelector("dialog[open]")) event.target.blur();
     return;
   }
   if (event.key === "Enter" && event.target.matches("a, button, summary") && event.target.checkVisibility()) return;

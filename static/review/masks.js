@@ -11,6 +11,8 @@ export const merge = (a, b, how) => ({ ...a, rows: a.rows.map((row, y) => how(ro
 
 export const area = ({ rows }) => rows.reduce((sum, row) => row.reduce((n, x, i) => (i & 1 ? n + x : n - x), sum), 0);
 
+export const holds = ({ rows }, { x, y }) => (rows[Math.floor(y)] ?? NONE).filter((edge) => edge <= x).length % 2 === 1;
+
 /** The rectangle round some masks' lesions, as fractions of the photo. Without any lesion, `left` exceeds `right`. */
 export function bounds(masks) {
   let [left, top, right, bottom] = [1, 1, 0, 0];

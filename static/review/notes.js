@@ -1,28 +1,52 @@
-// A case's notes save themselves. Until the server has them they are kept in the tab, so leaving loses nothing.
+// A case's notes save themselves. Until the server has them they are kept in the browser, so leaving loses nothing.
 
 import { post } from "./server.js";
 
 const box = document.getElementById("notes");
 const status = document.getElementById("notes-status");
+const unsent = document.getElementById("notes-unsent");
 const key = `notes ${box.dataset.user} ${box.dataset.url}`;
-let basedOn = box.defaultValue;
+let basedOn = box.defaultValue, lastSent = basedOn;
+
+const keep = (sent) => localStorage.setItem(key, JSON.stringify({ text: box.value, basedOn, sent }));
 
 async function save() {
-  const sent = box.value;
+  const text = box.value;
+  if (text === lastSent) return;
+  lastSent = text;
+  keep(true);
   try {
-    ({ notes: basedOn } = await post(box.dataset.url, { notes: sent, based_on: basedOn }, { keepalive: true }));
-    if (box.value !== sent) return;
-    box.value = basedOn;
-    sessionStorage.removeItem(key);
+    const { notes } = await post(box.dataset.url, { notes: text, based_on: basedOn }, { keepalive: true });
+    if (box.value !== text) return void (basedOn = text);
+    box.value = basedOn = lastSent = notes;
+    localStorage.removeItem(key);
     status.textContent = "Notes saved.";
   } catch (error) {
+    lastSent = null;
     status.textContent = `Not saved yet. ${error.message}`;
   }
 }
 
-box.addEventListener("input", () => sessionStorage.setItem(key, JSON.stringify([box.value, basedOn])));
+box.addEventListener("input", () => keep(false));
 box.addEventListener("change", save);
-if (sessionStorage.getItem(key)) {
-  [box.value, basedOn] = JSON.parse(sessionStorage.getItem(key));
-  save();
-}
+addEventListener("pagehide", save);
+document.addEventListener("visibilitychange", () => document.hidden && save());
+
+// A draft comes back by itself only if nobody can have written since. Otherwise its writer decides.
+const draft = JSON.parse(localStorage.getItem(key));
+if (draft && draft.text.trim() !== basedOn.trim()) {
+  if (!draft.sent && draft.basedOn === basedOn && box.value === basedOn) {
+    box.value = draft.text;
+    save();
+  } else if (!basedOn.includes(draft.text.trim())) {
+    unsent.querySelector("q").textContent = draft.text;
+    unsent.hidden = false;
+    unsent.addEventListener("click", ({ target }) => {
+      if (!target.matches("button")) return;
+      unsent.hidden = true;
+      localStorage.removeItem(key);
+      if (target.value) box.value = draft.text.includes(box.value) ? draft.text : `${box.value}\n\n${draft.text}`;
+      save();
+    });
+  }
+} else localStorage.removeItem(key);

@@ -3,7 +3,8 @@
 import { byId } from "./controls.js";
 import { chooseBetween } from "./dialogs.js";
 import { blank, sizeOf } from "./masks.js";
-import { Conflict, LoggedOut, get, post } from "./server.js";
+import { Conflict, LoggedOut, asFile, get, post } from "./server.js";
+import { startFrom } from "./work.js";
 
 export const busy = () => document.body.classList.contains("busy");
 
@@ -26,10 +27,10 @@ export async function attempt(action, failure) {
 
 /** Save, and resolve to whether that happened. `adopt(source, mask)` is told of a reference that someone else saved. */
 export async function save(work, url, photo, adopt, fields) {
-  const { mask, start, boxed } = work.step;
+  const { mask, start, assisted } = work.step;
   try {
-    const provenance = { ...(start && { [start.kind]: start.id }), boxed };
-    await post(url, { ...fields, ...provenance, based_on: work.basedOn, size: sizeOf(mask), mask: new Blob([JSON.stringify(mask)]) });
+    const provenance = { ...(start && { [start.kind]: start.id }), assisted };
+    await post(url, { ...fields, ...provenance, based_on: work.basedOn, size: sizeOf(mask), mask: asFile(mask) });
     work.dropDraft();
     return true;
   } catch (error) {
@@ -41,7 +42,7 @@ export async function save(work, url, photo, adopt, fields) {
     adopt(source, theirs.mask);
     work.rebase(theirs, latest.id);
     if (choice === "mine") return save(work, url, photo, adopt, fields);
-    work.change({ ...theirs, boxed: false });
+    work.change(startFrom(source, theirs.mask));
     return false;
   }
 }

@@ -26,6 +26,8 @@ export async function request(url, options) {
 
 export const get = async (url) => (await request(url)).json();
 
+export const asFile = (value) => new Blob([JSON.stringify(value)]);
+
 export async function post(url, fields = {}, options = {}) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) if (value) body.append(name, value);

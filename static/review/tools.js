@@ -5,14 +5,14 @@
 import { rectangle, stroke, withPolygon } from "./shapes.js";
 
 /** A click this near a polygon's first or last corner, in screen pixels, closes it. */
-const SNAP = 9;
+export const SNAP = 9;
 
 /** The right button, a pen's eraser end and Alt each turn adding into removing, and back. */
 const opposite = (event) => event.altKey || Boolean(event.buttons & (2 | 32));
 
-const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+export const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 
-class Tool {
+export class Tool {
   points = [];
 
   constructor(pane, work) {
@@ -65,7 +65,7 @@ export class Brush extends Tool {
   }
 
   up() {
-    this.work.change({ mask: this.mask });
+    this.work.draw(this.mask);
     this.cancel();
   }
 
@@ -90,7 +90,7 @@ export class Freehand extends Tool {
   }
 
   up() {
-    this.work.change({ mask: withPolygon(this.work.mask, this.points, this.cut) });
+    this.work.draw(withPolygon(this.work.mask, this.points, this.cut));
     this.cancel();
   }
 
@@ -100,6 +100,8 @@ export class Freehand extends Tool {
 }
 
 export class Polygon extends Tool {
+  #givenUp = null;
+
   constructor(pane, work, cuts) {
     super(pane, work);
     this.cuts = cuts;
@@ -122,7 +124,20 @@ export class Polygon extends Tool {
   }
 
   close() {
-    this.work.change({ mask: withPolygon(this.work.mask, this.points.splice(0), this.cuts() !== this.opposite) });
+    if (this.points.length) this.work.draw(withPolygon(this.work.mask, this.points.splice(0), this.cuts() !== this.opposite));
+  }
+
+  giveUp() {
+    this.#givenUp = { points: this.points.splice(0), step: this.work.step };
+  }
+
+  /** Whether the last thing done was to set a corner, or to give a polygon up. */
+  get canUndo() {
+    return this.points.length > 0 || this.#givenUp?.step === this.work.step;
+  }
+
+  undo() {
+    if (!this.points.pop()) [this.points, this.#givenUp] = [this.#givenUp.points, null];
   }
 
   paint(pointer) {

@@ -23,7 +23,7 @@ function paint(pane, resultUrl) {
     if (result) pane.show(result, "prediction", { fill });
     if (reference) pane.show(reference, "reference", { fill, dashed: true });
   } else if (reference && result) {
-    pane.show(merge(reference, result, intersect), "agreed", { fill: 0.4, line: 0 });
+    pane.show(merge(reference, result, intersect), "agreed", { fill: 0.5, line: 0 });
     pane.show(merge(reference, result, subtract), "missed", { fill: 0.7, line: 0 });
     pane.show(merge(result, reference, subtract), "extra", { fill: 0.7, line: 0 });
   }

@@ -1,10 +1,17 @@
 // The mask being edited, with its undo steps and its draft.
 
-import { equal, resample } from "./masks.js";
+import { blank, equal, merge, resample } from "./masks.js";
+import { subtract, union } from "./runs.js";
 
 const MOST_STEPS = 200;
 
-/** A step is { mask, start, boxed }: the pixels, the source that they began as, and whether the network drew some. */
+/** The step that begins with a source's mask. Of a reference, it is not known which pixels a hand has set. */
+export const startFrom = (start, mask) => ({ mask, start, assisted: false, drawn: start?.kind === "reference" ? null : blank(mask.width, mask.height) });
+
+/**
+ * A step has the `mask`, the source `start` that it began as, whether the network `assisted`, the pixels that were
+ * `drawn` by hand, and the `clicks` that led to it from the last step of another kind.
+ */
 export class Work extends EventTarget {
   #steps;
   #at = 0;
@@ -50,11 +57,17 @@ export class Work extends EventTarget {
   }
 
   change(changes) {
-    const step = this.#sized({ ...this.step, ...changes });
+    const step = this.#sized({ ...this.step, clicks: null, ...changes });
     if (equal(step.mask, this.mask) && step.start === this.step.start) return;
     this.#steps = [...this.#steps.slice(0, this.#at + 1), step].slice(-MOST_STEPS);
     this.#at = this.#steps.length - 1;
     this.#keep();
+  }
+
+  /** Change the mask by hand. */
+  draw(mask) {
+    const touched = merge(mask, this.mask, (a, b) => union(subtract(a, b), subtract(b, a)));
+    this.change({ mask, drawn: this.step.drawn && merge(this.step.drawn, touched, union) });
   }
 
   /** Go on from a reference that someone else has saved, which may be of another size. */
@@ -72,7 +85,7 @@ export class Work extends EventTarget {
 
   #sized(step) {
     const { width, height } = this.first.mask;
-    return step.mask.width === width && step.mask.height === height ? step : { ...step, mask: resample(step.mask, width, height) };
+    return step.mask.width === width && step.mask.height === height ? step : { ...step, mask: resample(step.mask, width, height), drawn: null, clicks: null };
   }
 
   #keep() {

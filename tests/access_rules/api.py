@@ -9,6 +9,7 @@ RULES = {
     "api:list_methods": ("GET", "user"),
     "api:list_metrics": ("GET", "user"),
     "api:segment_photo": ("POST", "user"),
+    "api:refine_outline": ("POST", "user"),
     "api:list_datasets": ("GET", "user"),
     "api:create_dataset": ("POST", "user", JSON | {"data": {"name": "Another"}}),
     "api:get_dataset": ("GET", "viewer"),

@@ -8,6 +8,12 @@ RULES = {
     "evaluation:stages": ("GET", "viewer"),
     "evaluation:run_settings": ("POST", "editor"),
     "evaluation:lesions": ("GET", "viewer"),
+    "evaluation:tune": ("POST", "editor"),
+    "evaluation:tuning": ("GET", "viewer"),
+    "evaluation:cancel_tuning": ("POST", "editor"),
+    "evaluation:settings_file": ("GET", "viewer"),
+    "evaluation:refine": ("POST", "user"),
+    "evaluation:keep": ("POST", "editor"),
     "evaluation:outline": ("GET", "user"),
     "evaluation:outline_photo": ("POST", "user"),
 }

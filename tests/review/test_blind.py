@@ -88,7 +88,7 @@ def test_order_follows_neither_names_nor_arrival_and_no_filter_narrows_it(rater,
     for query in (f"q={TELLING}", f"where=diagnosis={TELLING}", "tag=x", "sort=name"):
         assert listed(f"{dataset.get_absolute_url()}?{query}") == order
         assert listed(f"/datasets/{dataset.pk}/draw/?{query}") == order
-    assert f'"after": "/blind/{sorted(by_id)[1]}/"' in rater.get(f"/blind/{min(by_id)}/").text
+    assert f'"after": "/blind/{sorted(by_id)[1]}/' in rater.get(f"/blind/{min(by_id)}/").text
 
 
 def test_viewers_can_tell_which_case_a_rater_speaks_of(rater, owner_client, dataset):

@@ -9,8 +9,12 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from lesionweb.datasets.models import Membership, Role
 from lesionweb.datasets.raters import rater_agreement
+from lesionweb.datasets.recomparing import recompare
+from lesionweb.evaluation.configurations import configure
+from lesionweb.evaluation.predicting import predict
 from lesionweb.evaluation.runs import repeat_run
 from lesionweb.evaluation.scores import scores_of
+from lesionweb.jobs.control import start_job
 from lesionweb.review.boxes import segment_box
 from lesionweb.review.rows import decode_rows, encode_rows
 from segmentation.methods import get_method
@@ -61,7 +65,7 @@ def test_second_of_two_saves_is_refused_but_a_repeat_is_not(owner_client, member
     refused = send(owner_client, case, columns(0, 60), based_on=first)
     assert (refused.status_code, refused.json()["by"], case.reference.area) == (409, "ana", 96 * 50)
     assert send(owner_client, case, columns(0, 50), based_on=first).status_code == 200
-    assert case.references.filter(origin="drawn").count() == 1
+    assert case.references.filter(origin="redrawn").count() == 1
 
 
 @pytest.mark.parametrize("rows", ["[]", "{", '{"width": 128, "height": 96, "rows": [[9, 3]]}', "[" * 9999])
@@ -101,8 +105,8 @@ def test_mark_of_a_method_lasts_until_someone_starts_afresh(owner_client, case):
     assert saved(prediction.read(), prediction=prediction.pk) == ("accepted", label)
     accepted = case.reference_id
     assert saved(columns(0, 50), reference=accepted) == ("edited", label)
-    assert saved(columns(0, 51)) == ("drawn", "")
-    assert saved(columns(0, 52), reference=case.reference_id, boxed="true") == ("edited", "Network")
+    assert saved(columns(0, 51)) == ("redrawn", "")
+    assert saved(columns(0, 52), reference=case.reference_id, assisted="true") == ("edited", "Network")
     assert saved(prediction.read(), reference=accepted) == ("restored", label)
     assert saved(columns(0, 53), prediction=prediction.pk) == ("edited", label)
 
@@ -157,6 +161,35 @@ def test_blind_raters_give_agreement_and_a_majority_and_leave_the_reference(memb
     assert pairs == pytest.approx({("", "ana", True): 0.5, ("", "ben", True): 0.2, ("ana", "ben", True): 0.6})
     for rater, expected in {"majority": columns(0, 80), "ben": columns(20, 100)}.items():
         assert np.array_equal(finished_run(case.dataset, "otsu", rater=rater).cases.get().reference.read(), expected)
+
+
+def test_a_correction_leaves_a_blind_studys_agreement_as_it_was(member, owner_client, case):
+    def independent():
+        return {(each.first, each.second): each.jaccard for each in rater_agreement([case.pk]) if each.independent}
+
+    imported = case.reference_id
+    send(member("ana", Role.BLIND_RATER), case, columns(0, 80), blind=True)
+    send(owner_client, case, columns(0, 20), blind=True)
+    study = {("", "ana"): 0.5, ("", "owner"): 0.5, ("ana", "owner"): 0.25}
+    assert independent() == study
+    send(owner_client, case, columns(0, 41), reference=imported)
+    assert independent() == study
+    assert [each.jaccard for each in rater_agreement([case.pk]) if not each.independent] == [41 / 80]
+
+    case.agreements.all().delete()
+    start_job(recompare, dataset=None, args={"after": 0})
+    do_all_work()
+    assert independent() == study
+
+
+def test_a_mask_drawn_with_other_outlines_in_view_is_no_independent_opinion(owner_client, case, dataset):
+    send(owner_client, case, columns(0, 80))
+    assert [each.independent for each in rater_agreement([case.pk])] == [False]
+    bare, shown, predicted = (add_case(dataset, name, reference=False) for name in "bcd")
+    predict(predicted, configure("otsu"))
+    for each, fields in (bare, {}), (shown, {"guided": "true"}), (predicted, {}):
+        send(owner_client, each, columns(0, 80), **fields)
+    assert [each.reference.origin for each in (bare, shown, predicted)] == ["drawn", "redrawn", "redrawn"]
 
 
 def test_blind_rater_sees_only_their_own_drawing(member, owner_client, dataset):

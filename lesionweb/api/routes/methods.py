@@ -8,10 +8,18 @@ from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.responses import download
+from lesionweb.evaluation.configurations import method_named
+from lesionweb.evaluation.refiners import sent_clicks
 from lesionweb.evaluation.turns import a_turn
+from segmentation.clicks.refining import Refiner, read_start
 from segmentation.errors import InputError
+from segmentation.io.masks import encode_mask
+from segmentation.io.pictures import read_photo
 from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
 from segmentation.metrics.table import METRICS
+from segmentation.outlines import trace
+from segmentation.photo import Photo
+from segmentation.segmenting import Outcome, apply_method
 
 router = Router(tags=["Methods"])
 
@@ -34,10 +42,16 @@ class Metric(Schema):
 
 
 class Segmenting(Schema):
-    method: str = DEFAULT_METHOD
+    method: str = Field(DEFAULT_METHOD, description="A key, or the name of saved settings.")
     params: str = Field("{}", description="A JSON object of changes to the method's defaults.")
     format: Literal["png", "json"] = "png"
     lesion: int = Field(1, ge=1, description="Which lesion to outline: 1, or a `number` from an answer's `others`.")
+
+
+class Refining(Segmenting):
+    clicks: str = Field(
+        description="A JSON list of [x, y, is_lesion], in the upright photo's pixels. null marks a point of the border."
+    )
 
 
 class OtherLesion(Schema):
@@ -83,33 +97,51 @@ def segment_photo(
     request: UserRequest, photo: File[UploadedFile], asked: Form[Segmenting]
 ) -> HttpResponseBase | Outline:
     """Answer with the mask as a PNG, lesion white, at the photo's size, or with its outline. Nothing is stored."""
-    from segmentation.io.masks import encode_mask
-    from segmentation.io.pictures import read_photo
-    from segmentation.outlines import trace
-    from segmentation.segmenting import apply_method
-
-    method = get_method(asked.method)
-    params = method.params(_json_object(asked.params))
     with a_turn():
-        found = apply_method(read_photo(photo), method, params, lesion=asked.lesion)
-        reason = "" if found.mask.any() else found.reason or "No lesion found"
-        if asked.format == "png":
-            name = f"{PurePosixPath(photo.name or 'photo').stem}_segmentation.png"
-            response = download(encode_mask(found.mask), name, "image/png")
-            response["Other-Lesions"] = len(found.others)
-            if reason:
-                response["Reason"] = reason
-            return response
-        (height, width), area = found.mask.shape, int(found.mask.sum())
-        return Outline(
-            width=width,
-            height=height,
-            area=area,
-            confidence=found.confidence,
-            outline=trace(found.mask),
-            reason=reason,
-            others=[OtherLesion(**asdict(other)) for other in found.others],
-        )
+        return _answer(_outline(request, read_photo(photo), asked), photo, asked)
+
+
+@router.post("/refine", response=Outline)
+def refine_outline(
+    request: UserRequest, photo: File[UploadedFile], asked: Form[Refining], mask: File[UploadedFile | None] = None
+) -> HttpResponseBase | Outline:
+    """Correct `mask`, or else the method's outline, by clicks. It answers as `segment` does, and stores nothing."""
+    with a_turn():
+        picture = read_photo(photo)
+        clicks = sent_clicks(asked.clicks, picture.full_shape)
+        if mask:
+            refiner = Refiner(picture, read_start(mask, picture.full_shape))
+        else:
+            refiner = Refiner(picture, _outline(request, picture, asked).mask, drawn=False)
+        return _answer(Outcome(refiner.after(clicks).to_mask(), None, ()), photo, asked)
+
+
+def _outline(request: UserRequest, photo: Photo, asked: Segmenting) -> Outcome:
+
+    method = method_named(asked.method, request.user)
+    return apply_method(photo, method, method.params(_json_object(asked.params)), lesion=asked.lesion)
+
+
+def _answer(found: Outcome, photo: UploadedFile, asked: Segmenting) -> HttpResponseBase | Outline:
+
+    reason = "" if found.mask.any() else found.reason or "No lesion found"
+    if asked.format == "png":
+        name = f"{PurePosixPath(photo.name or 'photo').stem}_segmentation.png"
+        response = download(encode_mask(found.mask), name, "image/png")
+        response["Other-Lesions"] = len(found.others)
+        if reason:
+            response["Reason"] = reason
+        return response
+    height, width = found.mask.shape
+    return Outline(
+        width=width,
+        height=height,
+        area=int(found.mask.sum()),
+        confidence=found.confidence,
+        outline=trace(found.mask),
+        reason=reason,
+        others=[OtherLesion(**asdict(other)) for other in found.others],
+    )
 
 
 def _json_object(text: str) -> dict[str, object]:

@@ -4,7 +4,7 @@ from lesionweb.datasets.models.cases import Case
 
 
 class Agreement(models.Model):
-    """How well two raters' latest masks of one case overlap. Replaced whenever either changes."""
+    """How well two raters' masks of one case overlap: their latest independent ones, or their latest of any kind."""
 
     case = models.ForeignKey(Case, on_delete=models.CASCADE, related_name="agreements")
     first = models.CharField(max_length=200, blank=True)
@@ -14,7 +14,9 @@ class Agreement(models.Model):
     dice = models.FloatField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["case", "first", "second"], name="one_agreement_per_pair")]
+        constraints = [
+            models.UniqueConstraint(fields=["case", "first", "second", "independent"], name="one_agreement_per_pair")
+        ]
 
     def __str__(self) -> str:
         return f"{self.first} and {self.second} on case {self.case_id}"

@@ -58,6 +58,7 @@ class Reference(StoredMask, WriteOnce):
     class Origin(models.TextChoices):
         IMPORTED = "imported"
         DRAWN = "drawn"
+        REDRAWN = "redrawn"  # From nothing, but with other outlines in view, so it is no independent opinion.
         EDITED = "edited"
         ACCEPTED = "accepted"
         RESTORED = "restored"

@@ -20,6 +20,7 @@ class Configuration(WriteOnce):
     )
     method = models.CharField(max_length=100, blank=True, help_text="Empty for uploaded predictions.")
     version = models.CharField(max_length=100, help_text="The code's version, the weights' hash, or which upload.")
+    revision = models.PositiveIntegerField(default=1, help_text="Which of the settings saved under this name it is.")
     replicate = models.CharField(max_length=200, blank=True, help_text="Tells apart the seeds of one upload.")
     params = models.JSONField(default=dict, blank=True)
     fitted_on = models.JSONField(default=list, blank=True, help_text="Names or photo hashes of its training cases.")
@@ -33,6 +34,11 @@ class Configuration(WriteOnce):
     @property
     def uploaded(self) -> bool:
         return not self.method
+
+    @property
+    def address(self) -> str:
+        """What `resolve` finds these very settings by, whatever is saved under their name later."""
+        return f"{self.name}@{self.revision}" if self.method and self.dataset_id else self.name
 
 
 class Prediction(StoredMask, WriteOnce):

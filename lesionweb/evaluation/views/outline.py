@@ -1,18 +1,27 @@
-"""Outline a photo with no dataset. The browser keeps the file and sends it with each request; nothing is stored."""
+"""Outline a photo with no dataset. The browser keeps the file and sends it when it is needed; nothing is stored."""
 
+import secrets
+from functools import cached_property
+from io import BytesIO
 from pathlib import PurePosixPath
 
-from django.http import HttpResponse, HttpResponseBase
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.access import datasets_for
+from lesionweb.datasets.access import datasets_for, get_dataset
 from lesionweb.datasets.models import Role
 from lesionweb.datasets.responses import download
+from lesionweb.evaluation.configurations import method_named, resolve, saved_settings
 from lesionweb.evaluation.forms import CropForm
+from lesionweb.evaluation.keeping import keep_photo
+from lesionweb.evaluation.refiners import remembered, sent_clicks
 from lesionweb.evaluation.stage_pictures import data_url
 from lesionweb.evaluation.turns import a_turn
+from segmentation.arrays import Mask
+from segmentation.clicks.refining import Refiner
 from segmentation.errors import InputError
 from segmentation.io.limits import MB, Limits
 from segmentation.io.masks import encode_mask
@@ -22,10 +31,13 @@ from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
 from segmentation.outlines import trace
 from segmentation.segmenting import apply_method
 
+PREVIEW_SIDE = 1024
+
 
 def outline(request: UserRequest) -> HttpResponse:
+    methods = [(key, get_method(key).label) for key in method_keys()]
     context = {
-        "methods": [(key, get_method(key)) for key in method_keys()],
+        "methods": methods + [(each.name, each.label) for each in saved_settings(request.user)],
         "default": DEFAULT_METHOD,
         "datasets": datasets_for(request.user, Role.EDITOR).order_by("name"),
         "crop_form": CropForm(),
@@ -37,39 +49,102 @@ def outline(request: UserRequest) -> HttpResponse:
 @require_POST
 def outline_photo(request: UserRequest) -> HttpResponseBase:
     """Answer with the outlined photo for the page, or with the `download` asked for."""
-    upload, method = request.FILES.get("photo"), get_method(request.POST.get("method", DEFAULT_METHOD))
-    if upload is None:
-        raise InputError("No photo arrived.")
-    stem, wanted = PurePosixPath(upload.name or "photo").stem, request.POST.get("download")
-    try:
-        lesion = int(request.POST.get("lesion", 1))
-    except ValueError:
-        raise InputError("A lesion is chosen by its number.") from None
     with a_turn():
-        photo = read_photo(upload)
-        found = apply_method(photo, method, method.defaults, lesion=lesion)
+        card, wanted = _Card(request), request.POST.get("download")
+        stem = PurePosixPath(card.filename).stem
         if wanted == "mask":
-            return download(encode_mask(found.mask), f"{stem}_segmentation.png", "image/png")
+            return download(encode_mask(card.mask), f"{stem}_segmentation.png", "image/png")
         if wanted in {"overlay", "crop"}:
-            upload.seek(0)
-            pixels = read_pixels(upload)
+            pixels = read_pixels(BytesIO(card.content))
             if wanted == "overlay":
-                return download(encode_jpeg(draw_outline(pixels, found.mask), 92), f"{stem}_overlay.jpg", "image/jpeg")
-            crop = crop_lesion(pixels, found.mask, **CropForm(request.POST).options())
+                return download(encode_jpeg(draw_outline(pixels, card.mask), 92), f"{stem}_overlay.jpg", "image/jpeg")
+            crop = crop_lesion(pixels, card.mask, **CropForm(request.POST).options())
             if crop is None:
-                raise InputError(f"{found.reason or 'No lesion was found'}, so there is nothing to crop.")
+                raise InputError(f"{card.found.reason or 'No lesion was found'}, so there is nothing to crop.")
             return download(encode_png(crop), f"{stem}_crop.png", "image/png")
-    height, width = photo.full_shape
-    context = {
-        "case": {"name": upload.name, "width": width, "height": height, "preview": data_url(photo.pixels)},
-        "prediction": {
-            "outline": trace(found.mask),
-            "confidence": found.confidence,
-            "others": found.others,
-            "reason": found.reason,
-        },
-        "lesion": lesion,
-        "lesions": range(1, len(found.others) + 2),
-        "method": method,
-    }
+        found, (height, width) = card.found, card.photo.full_shape
+        context = {
+            "case": {"name": card.filename, "width": width, "height": height, "preview": data_url(card.photo.pixels)},
+            "prediction": {
+                "outline": trace(found.mask),
+                "confidence": found.confidence,
+                "others": found.others,
+                "reason": found.reason,
+            },
+            "lesion": card.lesion,
+            "lesions": range(1, len(found.others) + 2),
+            "method": card.method,
+            "token": secrets.token_hex(),
+        }
     return render(request, "evaluation/outline.html#answer", context)
+
+
+@require_POST
+def refine(request: UserRequest) -> HttpResponse:
+    """Answer with the outline after a card's clicks. While this process remembers the photo, its `token` is enough."""
+
+    def begin() -> Refiner:
+        if "photo" not in request.FILES:
+            raise _Forgotten
+        return _Card(request).refiner()
+
+    with a_turn():
+        try:
+            refiner = remembered((request.user.pk, request.POST.get("token")), begin)
+        except _Forgotten:
+            return JsonResponse({"outline": None})
+        clicks = sent_clicks(request.POST.get("clicks", ""), refiner.shape)
+        return JsonResponse({"outline": trace(refiner.after(clicks).reduced(PREVIEW_SIDE))})
+
+
+@require_POST
+def keep(request: UserRequest, pk: int) -> HttpResponse:
+    dataset = get_dataset(request.user, pk, Role.EDITOR)
+    with a_turn():
+        card = _Card(request)
+        case, in_force = keep_photo(
+            dataset=dataset,
+            user=request.user,
+            filename=card.filename,
+            content=card.content,
+            configuration=resolve(card.name, None, request.user)[0],
+            mask=card.mask,
+            clicked=bool(card.clicks),
+        )
+    if not in_force:
+        messages.warning(request, f"{card.filename} was already here as {case.name}, and keeps the reference it had.")
+    return JsonResponse({"dataset": dataset.get_absolute_url()})
+
+
+class _Forgotten(Exception):
+    pass
+
+
+class _Card:
+    """What a card sends: a photo, a method, one of the lesions that it finds, and clicks."""
+
+    def __init__(self, request: UserRequest) -> None:
+        if (upload := request.FILES.get("photo")) is None:
+            raise InputError("No photo arrived.")
+        try:
+            self.lesion = int(request.POST.get("lesion", 1))
+        except ValueError:
+            raise InputError("A lesion is chosen by its number.") from None
+        self.name = request.POST.get("method", DEFAULT_METHOD)
+        self.method = method_named(self.name, request.user)
+        self.photo, self.filename = read_photo(upload), upload.name or "photo"
+        self.clicks = sent_clicks(request.POST.get("clicks", ""), self.photo.full_shape)
+        self.found = apply_method(self.photo, self.method, self.method.defaults, lesion=self.lesion)
+        self._upload = upload
+
+    @cached_property
+    def content(self) -> bytes:
+        self._upload.seek(0)
+        return bytes(self._upload.read())
+
+    @cached_property
+    def mask(self) -> Mask:
+        return self.refiner().after(self.clicks).to_mask() if self.clicks else self.found.mask
+
+    def refiner(self) -> Refiner:
+        return Refiner(self.photo, self.found.mask, drawn=False)

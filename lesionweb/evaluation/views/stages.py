@@ -10,7 +10,7 @@ from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case
 from lesionweb.datasets.cases import case_photo
 from lesionweb.datasets.models import Case, Role
-from lesionweb.evaluation.configurations import check_name, configure
+from lesionweb.evaluation.configurations import key_behind, method_named, save_settings, saved_settings
 from lesionweb.evaluation.fitting import identities, was_fitted_on
 from lesionweb.evaluation.parameters import parameter_fields, submitted_changes
 from lesionweb.evaluation.runs import start_run
@@ -27,7 +27,7 @@ from segmentation.segmenting import apply_method
 
 def stages(request: UserRequest, pk: int) -> HttpResponse:
     case, key = get_case(request.user, pk), request.GET.get("method", DEFAULT_METHOD)
-    method, changes = get_method(key), submitted_changes(request.GET, "param.")
+    method, changes = method_named(key, request.user, case.dataset), submitted_changes(request.GET, "param.")
     context: dict[str, Any] = {"case": case, "key": key, "method": method}
     try:
         context |= _think(case, method, method.params(changes))
@@ -36,7 +36,8 @@ def stages(request: UserRequest, pk: int) -> HttpResponse:
     if request.headers.get("HX-Target") == "stages":
         return render(request, "evaluation/stages.html#stages", context)
     context |= {
-        "methods": [(each, get_method(each).label) for each in method_keys()],
+        "methods": [(each, get_method(each).label) for each in method_keys()]
+        + [(each.name, each.label) for each in saved_settings(request.user, case.dataset)],
         "fields": parameter_fields(method, changes, "param."),
     }
     return render(request, "evaluation/stages.html", context)
@@ -45,14 +46,16 @@ def stages(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def run_settings(request: UserRequest, pk: int) -> HttpResponse:
     case = get_case(request.user, pk, Role.EDITOR)
-    changes = submitted_changes(request.POST, "param.")
-    configuration = configure(
-        request.POST.get("method", DEFAULT_METHOD),
-        changes,
-        name=check_name(request.POST.get("name", ""), case.dataset, uploaded=False),
+    start = request.POST.get("method", DEFAULT_METHOD)
+    method = method_named(start, request.user, case.dataset)
+    configuration = save_settings(
+        key_behind(start, request.user, case.dataset),
+        method.params(submitted_changes(request.POST, "param.")).model_dump(),
+        name=request.POST.get("name", ""),
+        user=request.user,
         dataset=case.dataset,
         # Whoever chose these settings was looking at this case's score.
-        fitted_on=identities(case) if case.reference else (),
+        fitted_on=method.fitted_on.union(identities(case) if case.reference else ()),
     )
     return redirect(start_run(dataset=case.dataset, configurations=[configuration], user=request.user))
 

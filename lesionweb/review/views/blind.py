@@ -40,7 +40,7 @@ def drawing(request: UserRequest, pk: int) -> HttpResponse:
         "page": page,
         "tiles": [(_as_seen(case), latest.get(case.pk)) for case in page],
         "waiting_count": len(waiting),
-        "next": _address(waiting[0] if waiting else None),
+        "next": waiting and _as_seen(Case.objects.get(pk=waiting[0]))["url"],
         "current_tab": "Review",
     }
     return render(request, "review/drawing.html", context)
@@ -54,7 +54,8 @@ def draw(request: UserRequest, blind_id: UUID) -> HttpResponse:
     step = Queue.of_rater(case.dataset, drawn).step(case)
     last = drawn.filter(case=case).last()
     own = last and source_of(last, "Your last drawing", shape)
-    context = editor_page(shape, step, reverse("review:drawing", args=[case.dataset_id]), _address)
+    back = reverse("review:drawing", args=[case.dataset_id])
+    context = editor_page(request, case, shape, step, back, view="review:draw", key="blind_id")
     context["setup"] |= {
         "draft": f"blind draft {request.user.pk} {blind_id}",
         "photo": photo_urls(case, blind=True),
@@ -102,7 +103,3 @@ def _as_seen(case: Case) -> dict[str, Any]:
         "preview": reverse("datasets:blind_thumbnail", args=[case.blind_id]),
         "url": reverse("review:draw", args=[case.blind_id]),
     }
-
-
-def _address(pk: int | None) -> str:
-    return reverse("review:draw", args=[Case.objects.get(pk=pk).blind_id]) if pk else ""

@@ -18,10 +18,10 @@ from lesionweb.datasets.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Reference, Role
 from lesionweb.datasets.privacy import Privacy
 from lesionweb.datasets.raters import rater_agreement
-from lesionweb.datasets.references import restore_reference
+from lesionweb.datasets.references import StaleEdit, confirm_reference, restore_reference
 from lesionweb.evaluation.models import Prediction, Run, RunCase
 from lesionweb.evaluation.scores import scores_of
-from lesionweb.review.notes import add_tags, write_notes
+from lesionweb.review.notes import FLAG, add_tags, write_notes
 from lesionweb.review.panes import latest_panes, run_panes
 from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE
 from lesionweb.review.views.pictures import photo_urls, rows_url
@@ -61,6 +61,7 @@ def case(request: UserRequest, pk: int) -> HttpResponse:
         "run": run,
         "reference": reference,
         "history": history,
+        "flagged": shown.tags.filter(text=FLAG).exists(),
         "agreement": rater_agreement(Case.objects.filter(pk=pk)),
         "panes": [(pane, pane.value(metric)) for pane in panes],
         "scored": any(pane.score for pane in panes),
@@ -107,7 +108,19 @@ def restore(request: UserRequest, pk: int) -> HttpResponse:
     based_on = chosen(revision.case.references.all(), request.POST.get("based_on", ""))
     restore_reference(revision=revision, rater=request.user, based_on=based_on)
     messages.success(request, "Restored, as a new revision.")
-    return redirect("review:case", revision.case_id)
+    return redirect(reverse("review:case", args=[revision.case_id], query=request.GET))
+
+
+@require_POST
+def accept(request: UserRequest, pk: int) -> HttpResponse:
+    """Confirm the reference that the page showed, which ends a flag."""
+    shown = get_case(request.user, pk, Role.EDITOR)
+    if not shown.reference or str(shown.reference_id) != request.POST.get("based_on"):
+        raise StaleEdit(shown.reference)
+    confirm_reference(reference=shown.reference, user=request.user)
+    shown.tags.filter(text=FLAG).delete()
+    messages.success(request, "Accepted.")
+    return redirect(reverse("review:case", args=[pk], query=request.GET))
 
 
 def _place_in_run(shown: Case, run: Run, selection: CaseFilter) -> Place:

@@ -1,5 +1,8 @@
 """What the editor sends."""
 
+import hashlib
+from io import BytesIO
+
 from django.contrib import messages
 from django.http import HttpResponse, JsonResponse
 from django.views.decorators.http import require_POST
@@ -7,17 +10,21 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.cases import case_pixels
+from lesionweb.datasets.cases import case_photo, case_pixels
 from lesionweb.datasets.models import Reference, Role
 from lesionweb.datasets.references import StaleEdit, drawing_shape
+from lesionweb.evaluation.configurations import resolve
+from lesionweb.evaluation.predicting import predict
+from lesionweb.evaluation.refiners import remembered, sent_clicks
 from lesionweb.evaluation.turns import a_turn
 from lesionweb.review.boxes import read_box, segment_box
 from lesionweb.review.notes import FLAG, add_tags, set_scale
-from lesionweb.review.rows import decode_rows, encode_rows
+from lesionweb.review.rows import MOST_BYTES, decode_rows, encode_rows
 from lesionweb.review.saving import save_mask
 from lesionweb.review.views.pictures import PREVIEW_SIDE, asked_shape, rows_url
 from lesionweb.review.views.queries import chosen
 from segmentation.arrays import Mask, Shape
+from segmentation.clicks.refining import Refiner
 from segmentation.errors import InputError
 
 
@@ -27,15 +34,37 @@ def save(request: UserRequest, pk: int) -> HttpResponse:
     based_on = chosen(case.references.all(), form.get("based_on", ""))
     prediction = chosen(case.predictions.all(), form.get("prediction", ""))
     start = prediction or chosen(case.references.all(), form.get("reference", ""))
+    helped = {"assisted": "assisted" in form, "guided": "guided" in form}
     try:
         with a_turn():
             mask = sent_mask(request, asked_shape(form.get("size"), case))
-            save_mask(case=case, mask=mask, user=request.user, based_on=based_on, start=start, boxed="boxed" in form)
+            if name := form.get("method"):
+                start = predict(case, resolve(name, case.dataset, request.user)[0])
+            save_mask(case=case, mask=mask, user=request.user, based_on=based_on, start=start, **helped)
     except StaleEdit as stale:
         return conflict(stale.latest, drawing_shape(stale.latest or case))
     if "announce" in form:
         messages.success(request, "Saved.")
     return JsonResponse({})
+
+
+@require_POST
+def refine(request: UserRequest, pk: int) -> HttpResponse:
+    """Answer with `mask` as `clicks` correct it. `drawn` holds the pixels that were set by hand, if that is known."""
+    case = get_case(request.user, pk, Role.EDITOR)
+    shape = asked_shape(request.POST.get("size"), case)
+    clicks = sent_clicks(request.POST.get("clicks", ""), shape)
+    sent = {name: file.read(MOST_BYTES) for name in ("mask", "drawn") if (file := request.FILES.get(name))}
+    if "mask" not in sent:
+        raise InputError("No mask arrived.")
+
+    def begin() -> Refiner:
+        masks = {name: decode_rows(BytesIO(content), shape) for name, content in sent.items()}
+        return Refiner(remembered(case.photo.name, lambda: case_photo(case)), masks["mask"], masks.get("drawn"))
+
+    with a_turn():
+        refiner = remembered((case.photo.name, *(hashlib.sha256(each).digest() for each in sent.values())), begin)
+        return JsonResponse(encode_rows(refiner.after(clicks)))
 
 
 @require_POST

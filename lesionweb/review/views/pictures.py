@@ -7,17 +7,21 @@ from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case, get_row, require
-from lesionweb.datasets.cases import case_pixels
+from lesionweb.datasets.cases import case_photo, case_pixels
 from lesionweb.datasets.models import Case, Reference, Role
 from lesionweb.datasets.references import drawing_shape
 from lesionweb.datasets.responses import cached_privately
+from lesionweb.evaluation.configurations import method_named
 from lesionweb.evaluation.models import Prediction
+from lesionweb.evaluation.refiners import remembered
 from lesionweb.evaluation.turns import a_turn
 from lesionweb.review.rows import encode_rows
 from lesionweb.review.saving import read_at
-from segmentation.arrays import Shape
+from segmentation.arrays import Shape, resize_mask
 from segmentation.errors import InputError
 from segmentation.io.pictures import encode_jpeg
+from segmentation.methods import DEFAULT_METHOD
+from segmentation.segmenting import apply_method
 
 PREVIEW_SIDE = 2048
 
@@ -66,6 +70,17 @@ def reference_rows(request: UserRequest, pk: int) -> HttpResponseBase:
 
 def prediction_rows(request: UserRequest, pk: int) -> HttpResponseBase:
     return _rows(request, get_row(request.user, Prediction.objects.all(), pk, via="case__dataset"))
+
+
+def method_rows(request: UserRequest, pk: int) -> HttpResponseBase:
+    """Outline a case now with a method's key or a saved name. Nothing is stored unless a save starts from it."""
+    case = get_case(request.user, pk, Role.EDITOR)
+    method = method_named(request.GET.get("method", DEFAULT_METHOD), request.user, case.dataset)
+    shape = asked_shape(request.GET.get("fit"), case)
+    with a_turn():
+        photo = remembered(case.photo.name, lambda: case_photo(case))
+        mask = apply_method(photo, method, method.defaults).mask
+        return cached_privately(JsonResponse(encode_rows(mask if mask.shape == shape else resize_mask(mask, shape))))
 
 
 def _rows(request: UserRequest, stored: Reference | Prediction) -> HttpResponseBase:

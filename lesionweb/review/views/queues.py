@@ -13,6 +13,7 @@ from lesionweb.datasets.models import Case, Role
 from lesionweb.datasets.raters import rater_agreement
 from lesionweb.evaluation.models import Run
 from lesionweb.review.notes import FLAG
+from lesionweb.review.offers import adopted_style, open_offer
 from lesionweb.review.panes import proposal_of, run_panes
 from lesionweb.review.queue import PARTS, Queue
 from lesionweb.review.views.queries import changed_query, chosen
@@ -29,6 +30,8 @@ def queue(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "dataset": dataset,
         "run": run,
+        "offer": open_offer(dataset),
+        "style": adopted_style(dataset),
         "runs": runs[:100],
         "parts": [(part, each, _previews(each, run)) for part, each in queues.items() if len(each.cases)],
         "outside_count": cases.count() - sum(len(each.cases) for each in queues.values()),
