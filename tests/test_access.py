@@ -98,7 +98,11 @@ class Lab:
             response.body = response.getvalue()
             transaction.set_rollback(True)
         written = (re.match(r'(?:INSERT.*? INTO|UPDATE|DELETE FROM) "(\w+)"', query["sql"]) for query in queries)
-        response.wrote = {found[1] for found in written if found} - {"accounts_token", "datasets_activity"}
+        response.wrote = {found[1] for found in written if found} - {
+            "accounts_token",
+            "datasets_activity",
+            "datasets_facetcounts",
+        }
         return response
 
 

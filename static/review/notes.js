@@ -8,13 +8,16 @@ const unsent = document.getElementById("notes-unsent");
 const key = `notes ${box.dataset.user} ${box.dataset.url}`;
 let basedOn = box.defaultValue, lastSent = basedOn;
 
-const keep = (sent) => localStorage.setItem(key, JSON.stringify({ text: box.value, basedOn, sent }));
+/** A save as a page closes may arrive after the next page has opened. */
+const IN_FLIGHT_MS = 30_000;
+
+const keep = (sentAt) => localStorage.setItem(key, JSON.stringify({ text: box.value, basedOn, sentAt }));
 
 async function save() {
   const text = box.value;
   if (text === lastSent) return;
   lastSent = text;
-  keep(true);
+  keep(Date.now());
   try {
     const { notes } = await post(box.dataset.url, { notes: text, based_on: basedOn }, { keepalive: true });
     if (box.value !== text) return void (basedOn = text);
@@ -27,7 +30,7 @@ async function save() {
   }
 }
 
-box.addEventListener("input", () => keep(false));
+box.addEventListener("input", () => keep(null));
 box.addEventListener("change", save);
 addEventListener("pagehide", save);
 document.addEventListener("visibilitychange", () => document.hidden && save());
@@ -35,7 +38,7 @@ document.addEventListener("visibilitychange", () => document.hidden && save());
 // A draft comes back by itself only if nobody can have written since. Otherwise its writer decides.
 const draft = JSON.parse(localStorage.getItem(key));
 if (draft && draft.text.trim() !== basedOn.trim()) {
-  if (!draft.sent && draft.basedOn === basedOn && box.value === basedOn) {
+  if ((!draft.sentAt || Date.now() - draft.sentAt < IN_FLIGHT_MS) && draft.basedOn === basedOn && box.value === basedOn) {
     box.value = draft.text;
     save();
   } else if (!basedOn.includes(draft.text.trim())) {

@@ -230,8 +230,9 @@ def test_viewer_zooms_its_panes_in_step_and_steps_through_the_gallery(desk, page
     expect(page.get_by_role("button", name="Remove the tag odd <b>")).to_be_visible()
     desk.press("Escape", "w")
     page.keyboard.type("off centre")
-    with page.expect_response("**/notes/"):
-        page.reload()
+    page.reload()
+    expect(page.get_by_label("Notes")).to_have_value("off centre")
+    page.evaluate("async () => { while (localStorage.length) await new Promise(requestAnimationFrame); }")
     assert "misplaced" in page.request.get(f"{gallery}&q=centre&tag=odd <b>").text()
 
     desk.ready().press_and_leave("ArrowRight")
