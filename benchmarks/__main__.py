@@ -4,7 +4,16 @@ import argparse
 import subprocess
 import sys
 
-BENCHMARKS = ("grabcut", "segment_speed", "metrics", "swapped_references", "photo_sizes", "overheads", "scale")
+BENCHMARKS = (
+    "grabcut",
+    "segment_speed",
+    "metrics",
+    "annotations",
+    "swapped_references",
+    "photo_sizes",
+    "overheads",
+    "scale",
+)
 
 
 def main() -> None:

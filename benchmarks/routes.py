@@ -28,7 +28,7 @@ DOWNLOADS = {
     "masks": "/runs/{run}/downloads/report/?format=zip",
     "ISIC submission": "/runs/{run}/downloads/submission/?configuration={configuration}",
     "export": "/datasets/{dataset}/export/?download=all",
-    "crops": "/datasets/{dataset}/lesions/?download=crops",
-    "COCO polygons": "/datasets/{dataset}/lesions/?download=coco",
-    "measurements": "/datasets/{dataset}/lesions/?download=measurements",
+    "crops": "/datasets/{dataset}/export/?download=all&format=crops",
+    "COCO polygons": "/datasets/{dataset}/export/?download=all&format=coco",
+    "measurements": "/datasets/{dataset}/export/?download=all&format=measurements",
 }

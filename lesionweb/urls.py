@@ -12,6 +12,7 @@ urlpatterns = [
     path("", include("lesionweb.downloads.urls")),
     path("", include("lesionweb.audit.urls")),
     path("", include("lesionweb.evaluation.urls")),
+    path("", include("lesionweb.exports.urls")),
     path("", include("lesionweb.reports.urls")),
     path("", include("lesionweb.review.urls")),
     path("", include("lesionweb.operations.urls")),

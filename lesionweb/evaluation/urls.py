@@ -1,6 +1,6 @@
 from django.urls import path
 
-from lesionweb.evaluation.views import lesions, outline, runs, stages, tuning
+from lesionweb.evaluation.views import outline, runs, stages, tuning
 
 app_name = "evaluation"
 urlpatterns = [
@@ -12,7 +12,6 @@ urlpatterns = [
     path("predictions/<int:pk>/mask.png", runs.prediction_mask, name="prediction_mask"),
     path("cases/<int:pk>/stages/", stages.stages, name="stages"),
     path("cases/<int:pk>/stages/run/", stages.run_settings, name="run_settings"),
-    path("datasets/<int:pk>/lesions/", lesions.lesions, name="lesions"),
     path("outline/", outline.outline, name="outline"),
     path("outline/photo/", outline.outline_photo, name="outline_photo"),
     path("outline/refine/", outline.refine, name="refine"),

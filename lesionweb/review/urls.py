@@ -1,6 +1,6 @@
 from django.urls import path
 
-from lesionweb.review.views import blind, case, editor, edits, exports, lists, offers, pictures, queues
+from lesionweb.review.views import blind, case, editor, edits, lists, offers, pictures, queues
 
 app_name = "review"
 urlpatterns = [
@@ -9,7 +9,6 @@ urlpatterns = [
     path("datasets/<int:pk>/review/offer/", offers.offer, name="offer"),
     path("tunings/<int:pk>/adopt/", offers.adopt, name="adopt"),
     path("datasets/<int:pk>/draw/", blind.drawing, name="drawing"),
-    path("datasets/<int:pk>/export/", exports.export, name="export"),
     path("runs/<int:pk>/gallery/", lists.gallery, name="gallery"),
     path("cases/<int:pk>/", case.case, name="case"),
     path("cases/<int:pk>/tags/", case.tags, name="tags"),

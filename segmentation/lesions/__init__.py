@@ -1,1 +1,1 @@
-"""What can be made of an outlined lesion: crops, overlays, polygons and measurements. None is a diagnosis."""
+"""What can be made of an outlined lesion: crops, overlays and measurements. None is a diagnosis."""

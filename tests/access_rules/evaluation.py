@@ -7,7 +7,6 @@ RULES = {
     "evaluation:prediction_mask": ("GET", "viewer"),
     "evaluation:stages": ("GET", "viewer"),
     "evaluation:run_settings": ("POST", "editor"),
-    "evaluation:lesions": ("GET", "viewer"),
     "evaluation:tune": ("POST", "editor"),
     "evaluation:tuning": ("GET", "viewer"),
     "evaluation:cancel_tuning": ("POST", "editor"),

@@ -3,7 +3,6 @@ RULES = {
     "review:gallery": ("GET", "viewer"),
     "review:case": ("GET", "viewer"),
     "review:tags": ("POST", "editor"),
-    "review:export": ("GET", "viewer"),
     "review:notes": ("POST", "editor"),
     "review:queue": ("GET", "editor"),
     "review:editor": ("GET", "editor"),

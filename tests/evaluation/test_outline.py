@@ -58,7 +58,7 @@ def test_keeping_stores_each_outline_with_its_method_once(owner_client, dataset)
     assert (plain.reference.origin, plain.reference.derived_from) == ("accepted", "Network")
     expected = segmentation.refine(PIXELS, CLICKS, segmentation.segment(PIXELS, "otsu"), drawn=False)
     assert np.array_equal(clicked.reference.read(), expected)
-    table = owner_client.get(f"/datasets/{dataset.pk}/lesions/?download=measurements").getvalue().decode()
+    table = owner_client.get(f"/datasets/{dataset.pk}/export/?download=all&format=measurements").getvalue().decode()
     assert f",{expected.sum()}" in table
 
 

@@ -77,6 +77,3 @@ def gallery(request: UserRequest, pk: int) -> HttpResponse:
         "case_query": changed_query(request.GET, run=run.pk, page=None),
     }
     return render(request, "review/gallery.html", context)
-
-
-dataset_facets = facets_in

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from skimage.draw import disk, ellipse, polygon
 from skimage.measure import points_in_poly
 
-from segmentation.lesions.coco import coco_annotation
+from segmentation.formats.polygons import exact_polygons
 from segmentation.lesions.measurements import measure_lesion
 from segmentation.lesions.pictures import crop_lesion, draw_outline
 
@@ -84,6 +84,6 @@ def test_any_mask_can_be_measured_and_its_coco_polygons_hold_exactly_its_pixels(
     assert all(math.isfinite(value) for value in measure_lesion(SKIN, mask).values() if value is not None)
     rows, columns = np.indices(mask.shape).reshape(2, -1)
     centres, inside = np.column_stack([columns + 0.5001, rows + 0.5003]), np.zeros(mask.size, bool)
-    for ring in (coco_annotation(mask) or {"segmentation": []})["segmentation"]:
+    for ring in exact_polygons(mask):
         inside |= points_in_poly(centres, np.reshape(ring, (-1, 2)))
     assert (inside.reshape(mask.shape) == mask).all()
