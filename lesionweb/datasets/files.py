@@ -50,7 +50,7 @@ def open_stored(file: FieldFile | str) -> File[bytes]:
 
 
 def read_stored(file: FieldFile | str, sha256: str = "") -> bytes:
-    """Return a stored file's bytes, or raise Damaged. `sha256` is its hash, where its row has that."""
+    """Return a stored file's bytes, or raise Damaged. `sha256` is its row's hash, for a name that holds none."""
     with open_stored(file) as opened:
         content: bytes = opened.read()
     if not is_sound(str(file), content, sha256):
@@ -61,7 +61,7 @@ def read_stored(file: FieldFile | str, sha256: str = "") -> bytes:
 def is_sound(name: str, content: bytes, sha256: str = "") -> bool:
     """Whether `content` is what was stored under `name`."""
     parts = STORED_NAME.fullmatch(name)
-    if expected := sha256 or (parts and parts["hash"]):
+    if expected := (parts and parts["hash"]) or sha256:
         return hashlib.sha256(content).hexdigest().startswith(expected)
     if name.startswith("masks/"):  # Version 0.1 put no hash in names, but a PNG has checksums of its own.
         from PIL import Image

@@ -55,8 +55,15 @@ def queue_of(host: str) -> str:
 def enqueue(lanes: Iterable[Lane]) -> None:
     """Put the lanes' next turns at the end of the queue."""
     for lane in lanes:
+        try:
+            step = import_string(lane.job.steps[0])
+        except ImportError as error:  # One such job must not stop every worker that meets it.
+            problem = f"This version of lesionweb cannot carry it on ({error})."
+            Job.objects.filter(pk=lane.job_id).update(state=Job.State.FAILED, problem=problem, ended_at=timezone.now())
+            lane.delete()
+            continue
         with transaction.atomic():
-            task_id = import_string(lane.job.steps[0]).using(queue_name=queue_of(lane.job.host)).enqueue(lane.pk).id
+            task_id = step.using(queue_name=queue_of(lane.job.host)).enqueue(lane.pk).id
             # By the database's clock, because those of several machines need not agree.
             DBTaskResult.objects.filter(pk=task_id).update(enqueued_at=Now())
             Lane.objects.filter(pk=lane.pk).update(task_id=task_id)

@@ -13,12 +13,13 @@ from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
-from django.tasks import Task, task
+from django.tasks import Task, TaskResultStatus, task
 from django.utils import timezone
+from django_tasks_db.models import DBTaskResult
 
 from lesionweb.jobs.claims import BEAT_SECONDS, claim, still_held, this_worker
 from lesionweb.jobs.control import enqueue, requeue
-from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES, Claimable, Job, Lane, living_workers
+from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES, Claimable, Job, Lane, Worker, living_workers
 from lesionweb.orphans import no_orphans
 from segmentation.errors import InputError
 
@@ -81,7 +82,10 @@ def _claim_lane(lane_id: int, step_path: str) -> Lane | None:
         if Lane.objects.filter(job__lock=lane.job.lock, worker__isnull=False).exclude(job=lane.job).exists():
             rivals.filter(pk=lane.job_id, waiting_for="").update(waiting_for="Waiting for its turn")
             return None
-    return lanes.first() if claim(lanes) else None
+    if not (lane and claim(lanes)):
+        return None
+    DBTaskResult.objects.filter(pk=lane.task_id, status=TaskResultStatus.READY).delete()  # If a command came first.
+    return lanes.first()
 
 
 class Turn:
@@ -162,6 +166,10 @@ class Turn:
                     raise
                 connection.close()
                 time.sleep(BEAT_SECONDS)
+            except Exception:
+                logger.exception("A turn of job %s could not be ended.", self.job.pk)
+                Worker.objects.filter(pk=this_worker()).delete()  # Frees all that it holds. Its next beat restores it.
+                return False
 
     def _work(self, work: Work, shown: dict[str, str]) -> Outcome:
         job, began = self.job, time.monotonic()

@@ -167,3 +167,15 @@ def test_a_chore_is_started_once_in_its_interval(settings):
     Job.objects.update(created_at=timezone.now() - timedelta(hours=2))
     upkeep()
     assert Job.objects.count() == 2
+
+
+def test_a_job_of_an_unknown_kind_fails_alone(monkeypatch):
+    Lane.objects.create(job=(strange := Job.objects.create(steps=["lesionweb.gone.step"])))
+    counting()
+    upkeep(), run_engine(monkeypatch)
+    assert ("cannot carry it on" in fresh(strange).problem, DONE) == (True, ["a0", "a1", "a."])
+
+
+def test_a_command_leaves_no_task_in_the_queue():
+    see_through(counting())
+    assert (DONE, DBTaskResult.objects.count()) == (["a0", "a1", "a."], 0)
