@@ -50,7 +50,7 @@ def test_a_damaged_case_is_named_gets_no_score_and_its_pages_say_so(owner_client
     failed, scored = run.results.order_by("run_case__case__name")
     assert (run.state, run.failed_count, failed.score, cause in failed.error) == ("finished", 1, None, True)
     assert scored.score.values["jaccard"] > 0.5
-    for page in ("stages/",):
+    for page in ("", f"?run={run.pk}", "edit/", "stages/"):
         response = owner_client.get(f"/cases/{bad.pk}/{page}")
         assert (response.status_code, cause in response.text) == (200, True), page
     assert owner_client.get(f"/runs/{run.pk}/tables/").status_code == 200
