@@ -1,5 +1,7 @@
 """Show bad input as a refusal that names the cause, on the page whose form sent it."""
 
+from http import HTTPStatus
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -13,7 +15,7 @@ REFUSED = "refused form"
 
 
 def status_of(error: InputError) -> int:
-    return 409 if isinstance(error, Damaged) else 400
+    return HTTPStatus.FAILED_DEPENDENCY if isinstance(error, Damaged) else HTTPStatus.BAD_REQUEST
 
 
 class RefuseBadInput(MiddlewareMixin):

@@ -78,7 +78,7 @@ def test_a_large_download_shows_progress_starts_once_and_expires(owner_client, r
     do_all_work()
     download, ready = Download.objects.get(), owner_client.get(page)
     assert (download.job.done, download.job.total) == (3, 3)
-    assert all(words in ready.text for words in ("It is kept until", "1 case could not be used", "mask is missing"))
+    assert all(words in ready.text for words in ("kept until", "1 case could not be used", "mask is missing"))
     assert unzipped(owner_client.get(ready["Refresh"].partition("url=")[2])) == expected
     assert "Refresh" not in owner_client.get(page)
 

@@ -62,7 +62,7 @@ def test_a_damaged_case_is_named_gets_no_score_and_its_pages_say_so(owner_client
 def test_a_damaged_file_is_refused_by_name_and_never_sent(owner_client, dataset):
     zero((case := add_case(dataset, "a")).thumbnail)
     response = owner_client.get(f"/cases/{case.pk}/thumbnail.jpg")
-    assert (response.status_code, "The stored thumbnail is damaged." in response.text) == (409, True)
+    assert (response.status_code, "The stored thumbnail is damaged." in response.text) == (424, True)
 
 
 def test_a_new_run_restores_a_methods_damaged_mask(dataset):
