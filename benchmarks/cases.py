@@ -7,6 +7,7 @@ from pathlib import Path
 from segmentation.io.tables import read_table
 
 REAL_DATA = Path(os.environ.get("LESIONWEB_REAL_DATA", Path(__file__).parents[2] / "shared" / "data"))
+PH2 = Path(os.environ.get("LESIONWEB_PH2", REAL_DATA / "PH2Dataset"))
 
 
 @dataclass(frozen=True)

@@ -53,6 +53,10 @@ class Candidates:
         self._values = np.array(list(product(*self._axes)))
         self._moves = np.linalg.norm((self._values - [getattr(start, name) for name in STEPS]) / spans, axis=1)
 
+    def index(self, params: NetworkParams) -> int:
+        """Return the place of a candidate in what `jaccards` gives."""
+        return int(np.abs(self._values - [getattr(params, name) for name in STEPS]).sum(axis=1).argmin())
+
     def jaccards(self, photo: Photo, reference: Mask) -> Values:
         """Score every candidate on one case."""
         shape = fit_within(photo.pixels.shape, min(WORKING_SIDE, max(photo.pixels.shape[:2])))
@@ -75,7 +79,7 @@ class Candidates:
         if (count := len(jaccards)) < FEWEST_CASES:
             raise InputError(f"Fitting a style needs at least {FEWEST_CASES} cases with a reference.")
         table = np.array(jaccards)
-        before, merit = table[:, self._moves.argmin()], table.sum(axis=0) - CAUTION * self._moves
+        before, merit = table[:, self.index(self.start)], table.sum(axis=0) - CAUTION * self._moves
         gains = table[np.arange(count), (merit - table).argmax(axis=1)] - before
         gain = float(gains.mean())
         error = float(stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * stats.sem(gains))
