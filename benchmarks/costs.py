@@ -6,7 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-MANAGE = Path(__file__).parent.parent / "manage.py"
+ROOT = Path(__file__).parent.parent
+MANAGE = ROOT / "manage.py"
 
 # A child's peak memory starts at its parent's, so a process that holds nothing starts it.
 LAUNCHER = """
@@ -36,9 +37,11 @@ def environment(data: Path) -> dict[str, str]:
     return kept | threads | {"LESIONWEB_DATA": str(data), "DJANGO_SETTINGS_MODULE": "lesionweb.settings"}
 
 
-def python(data: Path, *args: object) -> Cost:
-    launch = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *map(str, args)]
-    done = subprocess.run(launch, env=environment(data), stdout=subprocess.PIPE, text=True, check=True)
+def python(data: Path, *args: object, checkout: Path = ROOT) -> Cost:
+    """Run Python in this checkout, or in another with its own environment."""
+    program = sys.executable if checkout == ROOT else str(checkout / ".venv/bin/python")
+    launch = [sys.executable, "-S", "-c", LAUNCHER, program, *map(str, args)]
+    done = subprocess.run(launch, cwd=checkout, env=environment(data), stdout=subprocess.PIPE, text=True, check=True)
     output, _, figures = done.stdout.rpartition("\0")
     wall, cpu, kilobytes = map(float, figures.split())
     return Cost(wall, cpu, kilobytes / 1024, output)

@@ -10,7 +10,11 @@ from benchmarks.routes import DOWNLOADS, PAGES
 from benchmarks.visitor import Visitor
 
 # isort: split
+from django.core.cache import cache
+
+from lesionweb.datasets.facets import recount_facets
 from lesionweb.datasets.models import Case, Dataset
+from lesionweb.evaluation.scores import store_results
 from lesionweb.jobs.claims import heartbeat
 from lesionweb.jobs.foreground import work_once
 from lesionweb.review.rows import encode_rows
@@ -40,6 +44,24 @@ def time_pages(visitor: Visitor, warm_up: Dataset, dataset: Dataset) -> dict[str
     return found | {"editor: save": (first.seconds, median(each.seconds for each in again), again[-1].queries)}
 
 
+def time_first_visits(visitor: Visitor, warm_up: Dataset, dataset: Dataset) -> dict[str, float]:
+    """Return each page's seconds where no other page has left anything in this process's cache."""
+    found = {}
+    for ids in (ids_in(warm_up), ids_in(dataset)):
+        for name, path in PAGES.items():
+            cache.clear()
+            found[name] = visitor.visit(path.format(**ids)).seconds
+    return found
+
+
+def catch_up() -> None:
+    """Do what a worker and an import would have: store each run's results and count each dataset's attributes."""
+    for dataset in Dataset.objects.all():
+        recount_facets(dataset)
+        for run in dataset.runs.all():
+            store_results(run.pk)
+
+
 def edit_of(case: int) -> dict[str, object]:
     """Return the editor's form for a change to one corner of a case's reference."""
     reference = Case.objects.get(pk=case).reference
@@ -64,6 +86,10 @@ def main() -> None:
     visitor, (warm_up, dataset), wanted = Visitor(), Dataset.objects.order_by("pk"), sys.argv[1]
     if wanted == "pages":
         print(json.dumps(time_pages(visitor, warm_up, dataset)))
+    elif wanted == "first visits":
+        print(json.dumps(time_first_visits(visitor, warm_up, dataset)))
+    elif wanted == "upkeep":
+        catch_up()
     elif wanted == "deletion":
         print(time_deletion(visitor, dataset))
     else:

@@ -32,7 +32,7 @@ def report_sections(study: Study) -> list[Section]:
     """For each cohort, the comparison and every metric."""
     sections = [comparison_section(study, cohort, agreement_tables(study, cohort)) for cohort in study.cohorts]
     for section in sections:
-        section.verdicts.extend(metric_tables(study, section.cohort))
+        section.metrics.extend(metric_tables(study, section.cohort))
         section.details.extend(metric_tables(study, section.cohort, study.breakdown))
     return sections
 

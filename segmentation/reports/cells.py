@@ -84,6 +84,10 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
+def listed(names: Sequence[str], conjunction: str) -> str:
+    return f" {conjunction} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
 def rounded(value: float | None, pattern: str = ".3f") -> str:
     return MISSING if value is None else format(value, pattern).replace("-", "−")
 

@@ -1,6 +1,21 @@
 """How each method does on parts of the cases, and where it does worst."""
 
-from segmentation.reports.cells import Block, Cell, Column, Table, count, mark_best, number, p_value, span, words
+from collections import defaultdict
+from itertools import groupby
+
+from segmentation.reports.cells import (
+    Block,
+    Cell,
+    Column,
+    Table,
+    count,
+    listed,
+    mark_best,
+    number,
+    p_value,
+    span,
+    words,
+)
 from segmentation.reports.summaries import METHOD, column_of, in_words, method_cell, pattern_of, tallies, tally_cells
 from segmentation.results.cohorts import Cohort
 from segmentation.results.selection import term
@@ -58,9 +73,12 @@ def weak_spot_summary(study: Study, cohort: Cohort) -> str:
         return f"No group has {FEWEST_UNITS} independent cases and leaves as many out, so none can be tested."
     if not spots:
         return f"No group stands out as worse for any method, in {tried:,} tests."
-    worst = {spot.method.label: spot for spot in reversed(spots)}
+    methods = defaultdict(list)
+    for _, (worst, *_) in groupby(spots, lambda spot: spot.method.pk):
+        methods[f"{in_words(worst.by)} is {worst.subset.heading}"].append(worst.method.label)
     return " ".join(
-        f"{label} does worst on {in_words(spot.by)} {spot.subset.heading}." for label, spot in reversed(worst.items())
+        f"{listed(labels, 'and')} {'do' if labels[1:] else 'does'} worst where {group}."
+        for group, labels in methods.items()
     )
 
 

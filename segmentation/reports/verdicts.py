@@ -2,7 +2,19 @@
 
 from typing import TYPE_CHECKING
 
-from segmentation.reports.cells import Block, Cell, Column, Table, count, mark_best, number, p_value, share, span
+from segmentation.reports.cells import (
+    Block,
+    Cell,
+    Column,
+    Table,
+    count,
+    listed,
+    mark_best,
+    number,
+    p_value,
+    share,
+    span,
+)
 from segmentation.reports.summaries import METHOD, column_of, method_cell, pattern_of, tallies, tally_cells
 from segmentation.results.cohorts import Cohort
 from segmentation.results.selection import term
@@ -45,13 +57,9 @@ def _lead(study: Study, best: Standing, pairs: list[Pair], others_incomplete: bo
     if pairs[0].verdict == "too few":
         return f"{lead}, but the cases are too few to tell whether it is really better."
     if close := [study.methods[pair.b].label for pair in pairs if pair.verdict != "better"]:
-        return f"{lead}, but these cases cannot separate it from {_listed(close)}."
+        return f"{lead}, but these cases cannot separate it from {listed(close, 'or')}."
     everyone = "each of the others" if others_incomplete else "every other method here"
     return f"{lead}, and is better than {everyone if pairs[1:] else study.methods[pairs[0].b].label}."
-
-
-def _listed(names: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def verdict(study: Study, cohort: Cohort, pair: Pair) -> str:

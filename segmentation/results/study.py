@@ -140,11 +140,15 @@ class Study:
         others = [each for each in ranked if each is not a] or [a]
         return a, next((each for each in others if str(each.pk) == self.options.b), others[0])
 
+    @property
+    def default_breakdown(self) -> str:
+        return "diagnosis" if "diagnosis" in self.scores.attribute_names else LESION_SIZE
+
     @cached_property
     def breakdown(self) -> str:
         known, key = self.scores.attribute_names, attribute_key(self.options.by)
         if not self.options.by:
-            return "diagnosis" if "diagnosis" in known else LESION_SIZE
+            return self.default_breakdown
         if self.options.by in (LESION_SIZE, EACH_TAG):
             return self.options.by
         others = {"lesion_size": LESION_SIZE, "tag": EACH_TAG, "tags": EACH_TAG}

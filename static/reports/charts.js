@@ -2,9 +2,28 @@
 
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
 
-function showTip({ target }) {
-  const tip = document.getElementById("tip");
+/** The spot that an event means. Where points overlap, that is the nearest, not the one drawn last. */
+function spotOf({ target, clientX: x, clientY: y }) {
   const spot = target.closest?.(".spots a");
+  if (!spot || !(x || y)) return spot; // The keyboard gives no place.
+  const distance = (point) => {
+    const { left, top, width, height } = point.getBoundingClientRect();
+    return Math.hypot(left + width / 2 - x, top + height / 2 - y);
+  };
+  const points = document.elementsFromPoint(x, y).filter((each) => each.matches(".spots circle"));
+  return points.toSorted((a, b) => distance(a) - distance(b))[0]?.parentNode ?? spot;
+}
+
+document.addEventListener("click", (event) => {
+  const spot = spotOf(event);
+  if (!spot || spot.contains(event.target)) return;
+  event.preventDefault();
+  window.open(spot.getAttribute("href"), event.ctrlKey || event.metaKey ? "_blank" : "_self");
+});
+
+function showTip(event) {
+  const tip = document.getElementById("tip");
+  const spot = spotOf(event);
   if (!tip) return;
   tip.hidden = !spot;
   if (!spot) return;
@@ -16,7 +35,7 @@ function showTip({ target }) {
   tip.style.top = `${top - tip.offsetHeight - 6}px`;
 }
 
-for (const type of ["pointerover", "focusin", "scroll"]) document.addEventListener(type, showTip);
+for (const type of ["pointermove", "focusin", "scroll"]) document.addEventListener(type, showTip);
 
 document.addEventListener("keydown", (event) => {
   const spots = [...(event.target.closest(".drawing")?.querySelectorAll(".spots a") ?? [])];

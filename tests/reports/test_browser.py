@@ -27,6 +27,7 @@ def test_clicking_a_chart_opens_its_cases_and_the_download_follows_the_filter(in
         expect(page.get_by_role("heading", level=1)).to_contain_text("ISIC_0000000")
 
         page.go_back()
+        page.get_by_role("link", name="Charts").click()
         page.locator("#distribution").get_by_label("a_b & 50%: 2 cases, 0.8 to 0.85").click()
         expect(page.get_by_text("ISIC_0000001").first).to_be_visible()
         expect(page.get_by_text("ISIC_0000002").first).to_be_visible()
@@ -56,3 +57,30 @@ def test_charts_that_arrive_late_move_nothing_and_filters_work_before_the_module
         page.goto(f"{installation.url}/runs/1/tables/")
         page.get_by_label("Diagnosis").first.select_option("diagnosis=melanoma")
         expect(page).to_have_url(re.compile("melanoma"))
+
+
+def test_choices_follow_from_tab_to_tab_no_table_is_cut_off_and_the_nearest_point_wins(admin_tab, live_server, run):
+    page, (best, patchy, close, _) = admin_tab, run.configurations
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.goto(
+        f"{live_server.url}/runs/{run.pk}/compare/?metric=dice&method={best.pk}&method={patchy.pk}&method={close.pk}"
+    )
+    page.evaluate("document.querySelectorAll('.fold').forEach(fold => fold.open = true)")
+    cut_off = (
+        "[...document.querySelectorAll('.scroll')].filter(e => e.scrollWidth > e.clientWidth).map(e => e.ariaLabel)"
+    )
+    assert page.evaluate(cut_off) == []
+    for tab in ("Gallery", "Tables", "Downloads", "Charts"):
+        page.get_by_role("navigation", name="Run").get_by_role("link", name=tab).click()
+        expect(page).to_have_url(re.compile(f"{tab.lower()}/.*metric=dice&method={best.pk}&method={patchy.pk}"))
+        assert page.evaluate(cut_off) == []
+
+    expect(page.locator(".drawing")).to_have_count(5)
+    beneath, above = (page.locator("#cumulative .spots circle").nth(number) for number in (5, -1))
+    above.evaluate(
+        "(point, other) => ['cx', 'cy'].forEach(key => point.setAttribute(key, +other.getAttribute(key) + 2))",
+        beneath.element_handle(),
+    )
+    wanted = beneath.evaluate("point => point.parentNode.getAttribute('href')")
+    beneath.click(force=True)
+    expect(page).to_have_url(live_server.url + wanted)

@@ -26,7 +26,7 @@ def test_a_weak_spot_is_named_with_its_gallery_and_numbers_break_down_in_ranges(
         return out.getvalue()
 
     text = printed("--by", "ita", "--metric", "dice")
-    assert "mine has a mean Dice of" in text and "mine does worst on ITA −30 to 10 (brown)." in text
+    assert "mine has a mean Dice of" in text and "mine does worst where ITA is −30 to 10 (brown)." in text
     assert re.search(r"\[−30 to 10 \(brown\)\]\nmine +0\.604 +0\.\d+ to 0\.\d+ +−0\.35\d +< 0\.001 +12", text)
     assert re.search(r"\[ruler\]\nmine .* 12 .*\n\[no tag\]\nmine .* 24 ", printed("--by", "tag"))
     assert "12 cases with ita < 41" in printed("--where", "ita<41")

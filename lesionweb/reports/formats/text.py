@@ -12,6 +12,6 @@ def summary_text(study: Study) -> str:
     paragraphs = [" ".join([f"{study.run.dataset.name}.", *scope(study)])]
     for cohort in study.cohorts:
         section = comparison_section(study, cohort, agreement_tables(study, cohort))
-        section.verdicts.extend(metric_tables(study, cohort))
+        section.metrics.extend(metric_tables(study, cohort))
         paragraphs.append(section_text(section))
     return "\n\n".join(paragraphs)

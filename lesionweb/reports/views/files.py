@@ -84,4 +84,5 @@ def _offer(
 def _logged_name(request: UserRequest, study: Study, ending: str) -> str:
     run = study.run
     record(request.user, run.dataset, "exported", f"{ending} of run {run.pk}, {study.options.case_filter}")
-    return f"{run.dataset.name[:60]}-run{run.pk}-{ending}"
+    incomplete = "-incomplete" * (run.state != run.State.FINISHED)
+    return f"{run.dataset.name[:60]}-run{run.pk}{incomplete}-{ending}"

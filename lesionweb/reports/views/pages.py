@@ -40,7 +40,7 @@ def tables(request: UserRequest, pk: int) -> HttpResponse:
         )
         for cohort in study.cohorts
     ]
-    return _page(request, study, "tables", ["by", "gross"], {"sections": sections})
+    return _page(request, study, "tables", ["by", "gross"], {"sections": sections, "live": True})
 
 
 def charts(request: UserRequest, pk: int) -> HttpResponse:
@@ -61,6 +61,8 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
         galleries.append(("Where all fail", whole.link(term("fail", *(each.pk for each in study.methods)))))
         section = comparison_section(study, study.cohort, agreement_tables(study, study.cohort))
         context = _charts_context(study) | {"section": section, "galleries": galleries}
+        # One chart leads: the best two case by case, or a lone method's distribution.
+        context["charts"] = [find_chart(study, "distribution" if a is b else "versus")]
     again = [("method", each.name) for each in study.methods]
     context["again"] = "&".join(filter(None, [study.run.selection, urlencode(again)]))
     return _page(request, study, "compare", ["cohort", "metric", "by", "group", "a", "b"], context)

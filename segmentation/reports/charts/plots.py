@@ -39,7 +39,9 @@ class Spot:
 
 
 def cumulative(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
-    scale, upwards, spots = metric_scale(study, cohort), study.metric.higher_is_better, []
+    scale, upwards = metric_scale(study, cohort), study.metric.higher_is_better
+    spots: list[Spot] = []
+    marked: list[Spot] = []  # Last, so that where curves meet, a click goes to the one whose marker is there.
     for place, method in enumerate(study.methods):
         values = study.values(method, cohort)
         thresholds, shares = cumulative_curve(values, higher_is_better=upwards)
@@ -53,14 +55,16 @@ def cumulative(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
         counts = [int(within(values, *ends).sum()) for ends in ranges]
         heights = [100 * count / known for count in counts]
         axes.plot(ticks, heights, **style)[0].set(linestyle="", markevery=(place % 4, 4))
-        for tick, height, count, ends in zip(ticks, heights, counts, ranges, strict=True):
+        for at, (tick, height, count, ends) in enumerate(zip(ticks, heights, counts, ranges, strict=True)):
             text = f"{method.label}: {_cases(count)} ({height:.0f}%), {describe_range(*ends)}"
             link = study.whole(cohort).link(term("score", method.pk, study.metric.key, *ends))
-            spots += [Spot((tick, tick), (height, height), text, link)] * bool(count)
+            (marked if at % 4 == place % 4 else spots).extend(
+                [Spot((tick, tick), (height, height), text, link)] * bool(count)
+            )
     axes.set(xlim=scale.limits, ylim=(-1.5, 101.5), xlabel=scale.label)
     axes.set_ylabel(f"Cases at or {'above' if upwards else 'below'} it (%)")
     _legend(axes, study, cohort)
-    return spots
+    return [*spots, *marked]
 
 
 def distribution(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
