@@ -11,6 +11,7 @@ from segmentation.reports.cells import Cell, Column, Table, printable
 from segmentation.reports.fonts import EM, glyph_of
 
 _ROWS_A_TABLE = 18
+_LONGEST_UNWRAPPED = 32
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -70,14 +71,15 @@ def document(parts: list[str]) -> str:
 def floats(table: Table, cohort: str = "", *, label: str = "") -> list[str]:
     """Set a table as floats of a page at most. One with groups of columns spans both columns of a paper."""
     rows: list[str] = []
+    wraps = any(len(cells[0].text) > _LONGEST_UNWRAPPED for block in table.blocks for cells in block.rows)
     for block in table.blocks:
         heading = rf"\multicolumn{{{len(table.columns)}}}{{l}}{{\emph{{{escaped(block.heading)}}}}} \\" + "\n"
         for place, cells in enumerate(block.rows):
             starts = place == 0 or len(rows) % _ROWS_A_TABLE == 0
-            rows.append(("\\midrule\n" + heading * bool(block.heading)) * starts + _row(cells))
-    longest = max((len(cells[0].text) for block in table.blocks for cells in block.rows), default=0)
-    first = "p{5.5cm}" if longest > 32 else "l"
-    columns = first + "".join("r" if column.numeric and not column.group else "l" for column in table.columns[1:])
+            rows.append(("\\midrule\n" + heading * bool(block.heading)) * starts + _row(cells, wraps))
+    columns = ("p{5.5cm}" if wraps else "l") + "".join(
+        "r" if column.numeric and not column.group else "l" for column in table.columns[1:]
+    )
     title = escaped(f"{table.title} ({cohort})" if cohort else table.title)
     environment = "table*" if table.groups else "table"
     return [
@@ -122,8 +124,8 @@ def _cell(cell: Cell) -> str:
     return text + {"": "", "*": "$^{*}$", "†": r"$^{\dagger}$"}[cell.mark]
 
 
-def _row(cells: list[Cell]) -> str:
-    line = " & ".join(map(_cell, cells))
+def _row(cells: list[Cell], wraps: bool) -> str:
+    line = r"\raggedright " * wraps + " & ".join(map(_cell, cells))
     if not any(cell.aside for cell in cells):
         return line + r" \\"
     asides = " & ".join(rf"{{\scriptsize {escaped(cell.aside)}}}" * bool(cell.aside) for cell in cells)

@@ -13,6 +13,7 @@ from segmentation.reports.cells import (
     Table,
     Value,
     count,
+    listed,
     mark_best,
     number,
     p_value,
@@ -51,11 +52,13 @@ def overview_headline(overview: Overview) -> str:
             sentences.append(f"{lead}, but the cases are too few to tell how stable that is.")
         else:
             sentences.append(f"{lead}." if firsts[1:] else f"{lead}, and comes first in {firsts[0]:.0%} of resamples.")
+        if others := [label for name, label in overview.labels.items() if name not in overview.ranked]:
+            sentences.append(f"That leaves out {listed(others, 'and')}, for want of a dataset or some cases.")
     if overview.tests:
         marks = Counter(_mark(overview, key) for key in overview.tests)
         sentences.append(
             f"Of {marks.total()} corrected tests, {overview.labels[overview.ours]} is better in {marks[WORSE]} and "
-            f"worse in {marks[BETTER]}; {marks['']} cannot tell."
+            f"worse in {marks[BETTER]}{f'; {marks[""]} cannot tell' * bool(marks[''])}."
         )
     return " ".join(sentences)
 
@@ -125,7 +128,7 @@ def _caption(overview: Overview) -> str:
             f"test, p < {LEVEL} after Holm's correction over all {tested} tests)."
         )
     if overview.consensus:
-        parts.append(f"The mean rank is by {overview.metrics[0].label}.")
+        parts.append(f"The mean rank is by {overview.metrics[0].label}, among the methods that have every case.")
     if any(each.incomplete for each in overview.entries.values()):
         parts.append("A method that lacks cases has its own n, is tested on the shared ones, and is not ranked.")
     for each in overview.sources:
@@ -197,6 +200,9 @@ def _test_tables(overview: Overview) -> list[Table]:
     ]
     ours = overview.labels[overview.ours]
     note = f"The mean of {ours} less the other's. Only the first p-value is corrected, and the verdict rests on it."
+    from segmentation.statistics.resampling import permutation_count
+
+    note += f" A permutation test's p cannot fall below {1 / (permutation_count(len(overview.tests)) + 1):.2g}."
     return [Table(f"Tests against {ours}", columns, blocks, note, "dataset and metric")]
 
 

@@ -105,4 +105,4 @@ def weak_spot_tables(study: Study, cohort: Cohort) -> list[Table]:
         f"correction for all {tried:,} tests. Groups overlap, so one cause can show in several."
     )
     note += f" {ITA_NOTE}" * any(spot.by == "ita" for spot in spots)
-    return [Table("Where each method does worst", columns, [Block(rows)], note)] if rows else []
+    return [Table("Groups that stand out", columns, [Block(rows)], note)] if rows else []

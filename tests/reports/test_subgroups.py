@@ -15,7 +15,7 @@ def test_a_weak_spot_is_named_with_its_gallery_and_numbers_break_down_in_ranges(
             case.tags.create(text="ruler")
     run = finished_run(dataset, upload(dataset, "mine", [*range(12, 24), *[36, 38, 40, 34] * 6]).name)
 
-    (spot,) = page_tables(owner_client, "compare", run)["Where each method does worst"].values()
+    (spot,) = page_tables(owner_client, "compare", run)["Groups that stand out"].values()
     assert list(spot.values())[:5] == ["mine", "ITA: −30 to 10 (brown)", "12", "0.438", "0.925"]
     link = re.search(r'href="([^"]*)">ITA: ', get(owner_client, "compare", run).decode())[1]
     gallery = owner_client.get(html.unescape(link))
