@@ -34,6 +34,7 @@ def test_clicking_a_chart_opens_its_cases_and_the_download_follows_the_filter(in
         expect(page.get_by_text("ISIC_0000003")).to_have_count(0)
 
         page.goto(f"{installation.url}/runs/1/tables/")
+        page.locator(".filters summary").click()
         with page.expect_navigation():
             page.get_by_label("Diagnosis").first.select_option("diagnosis=melanoma")
         with page.expect_download() as download:
@@ -55,6 +56,7 @@ def test_charts_that_arrive_late_move_nothing_and_filters_work_before_the_module
 
         page.route(re.compile("(site|charts).js"), lambda route: route.abort())
         page.goto(f"{installation.url}/runs/1/tables/")
+        page.locator(".filters summary").click()
         page.get_by_label("Diagnosis").first.select_option("diagnosis=melanoma")
         expect(page).to_have_url(re.compile("melanoma"))
 
@@ -76,7 +78,7 @@ def test_choices_follow_from_tab_to_tab_no_table_is_cut_off_and_the_nearest_poin
         assert page.evaluate(cut_off) == []
 
     expect(page.locator(".drawing")).to_have_count(5)
-    beneath, above = (page.locator("#cumulative .spots circle").nth(number) for number in (5, -1))
+    beneath, above = (page.locator("#cumulative .spots circle").nth(number) for number in (-2, -1))
     above.evaluate(
         "(point, other) => ['cx', 'cy'].forEach(key => point.setAttribute(key, +other.getAttribute(key) + 2))",
         beneath.element_handle(),
