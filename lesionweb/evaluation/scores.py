@@ -25,7 +25,7 @@ from segmentation.results.attributes import Flags, Indices
 from segmentation.results.scores import MEASURED, Scores
 from segmentation.results.study import Options, Study
 
-LAYOUT = 1
+LAYOUT = 2
 """Raise it when a column or a statistic changes its meaning. Stored tables are then made again."""
 
 QUICK_CASES = 200

@@ -88,6 +88,7 @@ class Tabulation(dict[str, Any]):
         return {
             **measured_columns(measured),
             **against_corrections,
+            "scored": ~np.isnan(measured).all(axis=-1),
             "seconds": seconds,
             "confidence": confidence,
             "errors": errors,
@@ -122,10 +123,13 @@ def contenders_of(configurations: list[Configuration]) -> tuple[Contender, ...]:
         grouped.setdefault((each.name, each.version) if each.uploaded else each.pk, []).append(row)
     uses = Counter(configurations[rows[0]].label for rows in grouped.values())
     names = Counter(configurations[rows[0]].name for rows in grouped.values())
+    namesakes = Counter(configurations[rows[0]].name for rows in grouped.values())
     contenders = []
     for position, rows in enumerate(grouped.values()):
         first, *_ = members = tuple(configurations[row] for row in rows)
         label = first.label if uses[first.label] == 1 else f"{first.label} #{position + 1}"
+        version = first.version if first.uploaded else first.revision if first.dataset_id else position + 1
+        name = first.name if namesakes[first.name] == 1 else f"{first.name}@{version}"
         ids, replicates = tuple(each.pk for each in members), tuple(each.replicate for each in members)
         name = first.name if names[first.name] == 1 else first.address
         contenders.append(Contender(name, label, position, tuple(rows), ids, replicates, members))

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.evaluation.ablations import named
 from lesionweb.evaluation.models import Run
 from lesionweb.evaluation.tabulating import contenders_of
 from lesionweb.reports.contents import methods_paragraphs, scope
@@ -31,11 +31,11 @@ class RunsOverview(Overview):
     ) -> None:
         if not 0 < len(runs := list(dict.fromkeys(runs))) <= MOST_RUNS:
             raise InputError(f"Choose 1 to {MOST_RUNS} runs.")
-        known = dict.fromkeys(each.name for run in runs for each in run.configurations)
-        if unknown := [name for name in methods if name not in known]:
-            raise InputError(f"No run here has a method {unknown[0]!r}. Choose from: {', '.join(known)}.")
-        self.studies = [_study(run, options, [*methods, ours] if methods else []) for run in runs]
-        titles = [_title(each) for each in self.studies]
+        contenders = [each for run in runs for each in contenders_of(run.configurations)]
+        ours = ours and named(ours, contenders)[-1].name
+        names = [each.name for text in methods for each in named(text, contenders)]
+        self.studies = [_study(run, options, [*names, ours] if names else []) for run in runs]
+        titles = [each.titled(each.run.dataset.name) for each in self.studies]
         uses = Counter(titles)
         sources = [
             Source(title if uses[title] == 1 else f"{title}, run {study.run.pk}", study, study.cohort)
@@ -70,16 +70,8 @@ def _study(run: Run, options: Options, names: Sequence[str]) -> Study:
     methods = tuple(str(each.pk) for each in contenders_of(run.configurations) if each.name in names)
     if names and not methods:
         raise InputError(f"Run {run.pk} of {run.dataset} has none of those methods.")
-    chosen = options.case_filter
-    if "split" not in dict(run.facets):  # Such as PH2, all of which is a test.
-        chosen = CaseFilter([each for each in chosen.where if each.attribute != "split"], chosen.search, chosen.tag)
+    chosen = options.case_filter.for_dataset(dict(run.facets))
     study = Study(run, replace(options, case_filter=chosen, methods=methods, cohort=""))
     if not study.cohorts:
         raise InputError(f"Run {run.pk} of {run.dataset} has no scored case{f' with {chosen}' * bool(chosen)}.")
     return study
-
-
-def _title(study: Study) -> str:
-    name, split = study.run.dataset.name, study.scores.attribute("split")
-    part = split.values[split.codes[study.cohort.cases[0]]]
-    return name if part.casefold() in name.casefold().split() else f"{name} {part}".strip()

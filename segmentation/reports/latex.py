@@ -63,6 +63,11 @@ def escaped(text: str) -> str:
     return re.sub(r"([-,'])(?=\1)", r"\1{}", plain)  # Doubled, these would join into a dash or a quotation mark.
 
 
+def fragment(parts: list[str]) -> str:
+    """Join tables that are to be pasted into a paper."""
+    return "\n\n".join([r"% The preamble needs \usepackage{booktabs,graphicx}.", *parts]) + "\n"
+
+
 def document(parts: list[str]) -> str:
     body = "\n\n".join(parts)
     return f"{_PREAMBLE}{_fallbacks(body)}\n\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"

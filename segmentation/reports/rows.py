@@ -15,8 +15,9 @@ _FIGURES = (*METRICS, "diagonal", "seconds", "confidence")
 _FLAGS = ("failed", "empty", "rescaled", "fitted")
 OWN_COLUMNS = (
     *("case", "method", *_FIGURES, *_FLAGS, "error", "reference_derived_from"),
-    *("missing", "corrected_with", "corrected_jaccard"),
+    *("missing", "corrected_with", "corrected_jaccard", "lesion_size", "replicate"),
 )
+NUMERIC_COLUMNS = (*_FIGURES, *_FLAGS, "missing", "lesion_size")
 SUMMARY_HEADER = (
     *("cases", "by", "group", "method", "metric", "unit"),
     *("mean", "sd", "median", "n", "failed", "empty", "missing"),
@@ -33,23 +34,24 @@ def case_header(study: Study) -> list[str]:
 def case_rows(study: Study) -> Iterator[list[Value]]:
     """Yield a row for each case and replicate, with metrics as fractions or pixels."""
     scores = study.scores
-    chosen = [pair for each in study.methods for pair in zip(each.rows, each.row_names, strict=True)]
+    chosen = [pair for each in study.methods for pair in zip(each.rows, each.row_names, each.replicates, strict=True)]
     columns = [scores.column(key) for key in _FIGURES]
     flags = np.stack([scores.failed, scores.empty, scores.column("rescaled") == 1, scores.fitted], axis=-1)
     corrected_jaccard = scores.viewed(missing_as_empty=scores.missing_as_empty, as_corrected=True).column("jaccard")
-    attributes = [scores.attribute(name).texts for name in scores.attribute_names]
+    attributes = [scores.attribute(name).cells(name) for name in scores.attribute_names]
+    sizes = _listed(scores.lesion_sizes)
     for cases in map(list, batched(sorted(study.cases.tolist(), key=study.names.__getitem__), _CASES_AT_ONCE)):
         figures, marks = _listed(np.stack([each[:, cases] for each in columns], axis=-1)), flags[:, cases] * 1
         missing, afterwards = (scores.missing[:, cases] * 1).tolist(), _listed(corrected_jaccard[:, cases])
         for at, case in enumerate(cases):
             source, beside = scores.sources[case] or None, bool(scores.corrected[case]) and not scores.as_corrected
-            described = [each[case] or None for each in attributes]
-            for row, name in chosen:
+            described = [each[case] for each in attributes]
+            for row, name, replicate in chosen:
                 yield [
                     *(study.names[case], name, *figures[row][at], *marks[row, at].tolist()),
                     *(scores.errors.get((row, case)), None if beside else source, missing[row][at]),
                     *((source, afterwards[row][at]) if beside else (None, None)),
-                    *described,
+                    *(sizes[case], replicate or None, *described),
                 ]
 
 

@@ -139,9 +139,16 @@ class Attribute:
         places = {identity: place for place, identity in enumerate(order)}
         return cls([spellings[each] for each in order], np.array([places[identities[t]] for t in texts], np.intp))
 
-    @property
-    def texts(self) -> list[str]:
-        return [self.values[code] for code in self.codes.tolist()]
+    def cells(self, key: str) -> list[str | float | None]:
+        """Each case's value for a spreadsheet, in which a quantity is a number and a code stays text."""
+
+        def cell(text: str) -> str | float | None:
+            if isinstance(number := _identity(text), str) or is_identifier(key):
+                return text or None
+            return int(number) if number.is_integer() else number
+
+        cells = list(map(cell, self.values))
+        return [cells[code] for code in self.codes.tolist()]
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:

@@ -1,6 +1,5 @@
 """Methods by datasets: the figures of a paper's main table."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,6 @@ import numpy as np
 from segmentation.errors import InputError
 from segmentation.metrics.table import METRICS, Metric
 from segmentation.results.cohorts import Cohort
-from segmentation.results.scores import Contender
 from segmentation.results.study import Study
 from segmentation.statistics.summaries import Summary, summarise
 
@@ -33,12 +31,8 @@ class Source:
 
     @cached_property
     def places(self) -> dict[str, int]:
-        """Each method's place in the study. Two that share a name go by their labels."""
-        uses = Counter(each.name for each in self.study.methods)
-        return {each.name if uses[each.name] == 1 else each.label: at for at, each in enumerate(self.study.methods)}
-
-    def method(self, name: str) -> Contender | None:
-        return self.study.methods[self.places[name]] if name in self.places else None
+        """Each method's place in the study."""
+        return {each.name: at for at, each in enumerate(self.study.methods)}
 
 
 class Entry(NamedTuple):

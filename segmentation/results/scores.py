@@ -56,6 +56,7 @@ class Scores:
     corrected:KEY                       the same against the corrected references, of the cases that have one
     seconds, confidence                 rows × cases
     failed, empty, missing, fitted      rows × cases of flags. What is missing is stored as an empty mask's score
+    scored                              rows × cases: there is a score, be it a missing mask's
     errors                              row, case and text of each failure
     corrected, derived                  for each case: its reference began as a method's output, and it has an
                                         independent one too, or it has none
@@ -136,12 +137,12 @@ class Scores:
 
     @cached_property
     def _absent(self) -> Flags:
-        return np.isnan(self.column("jaccard"))
+        return np.asarray(self._unscored | ~self.stored["scored"])
 
     @cached_property
     def scored(self) -> Flags:
         """Which cases have a reference that could be read."""
-        return np.asarray(~np.isnan(self.stored["jaccard"]).all(axis=0))
+        return np.asarray(self.stored["scored"].any(axis=0))
 
     @property
     def failed(self) -> Flags:

@@ -14,7 +14,7 @@ A pick chooses by the scores, as a click on a chart does. It is terms joined by 
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple, Self
@@ -120,6 +120,10 @@ class Selection:
         alternatives = [each.holds(values) for each in conditions if each.operator == "="]
         passing = np.any(alternatives, axis=0) if alternatives else np.ones(len(values), bool)
         return np.asarray(np.all([passing, *(each.holds(values) for each in conditions if each.operator != "=")], 0))
+
+    def for_dataset(self, attributes: Collection[str]) -> Self:
+        """Among several datasets, one without splits, such as PH2, is taken whole."""
+        return self if "split" in attributes else replace(self, where=[c for c in self.where if c.attribute != "split"])
 
     def picking(self, *terms: str) -> Self:
         return replace(self, pick=",".join(filter(None, (self.pick, *terms))))

@@ -102,6 +102,12 @@ class Study:
             raise InputError("No case in view has a reference, so there is nothing to score against.")
         return next((each for each in self.cohorts if each.key == self.options.cohort), self.cohorts[0])
 
+    def titled(self, dataset: str) -> str:
+        """Return a dataset's name with the split of `cohort`, unless the name says that already."""
+        splits = self.scores.attribute("split")
+        split = splits.values[splits.codes[self.cohort.cases[0]]]
+        return dataset if split.casefold() in dataset.casefold().split() else f"{dataset} {split}".strip()
+
     def withheld(self, cohort: Cohort) -> str:
         """Say why these cases allow no verdict, if they flatter a method."""
         if cohort.derived:

@@ -58,7 +58,7 @@ def test_one_command_gives_the_table_with_p_values_that_are_scipys(runs, tmp_pat
     sheet = openpyxl.load_workbook(io.BytesIO(report("--out", tmp_path / "a.xlsx")))["Methods by datasets"]
     assert [cell.value for cell in sheet[3]][:3] == ["poor", 0.5, 0]
 
-    for args, cause in [(["--ours", "nobody"], "No run here has"), (["--by", "diagnosis"], "is for one run")]:
+    for args, cause in [(["--ours", "nobody"], "no method 'nobody'"), (["--by", "diagnosis"], "is for one run")]:
         with pytest.raises(CommandError, match=cause):
             report(*args)
 

@@ -8,14 +8,17 @@ from lesionweb.api.shapes import Cases, Page, Paging, Strict, Text, page_of
 from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.models import Role
 from lesionweb.evaluation import models, runs
-from lesionweb.evaluation.configurations import resolve
+from lesionweb.evaluation.ablations import resolve_variant
 from segmentation.errors import InputError
 
 router = Router(tags=["Runs"])
 
 
 class NewRun(Cases, Strict):
-    methods: list[Text] = Field(description="Methods' keys, and names of saved settings or uploaded predictions.")
+    methods: list[Text] = Field(
+        description="Methods' keys, and names of saved settings or uploaded predictions. "
+        "Other settings follow a colon, as in `ncarg:margin=1`."
+    )
     params: dict[Text, dict[Text, bool | int | float | Text]] = Field({}, description="Changes to defaults, by method.")
     rater: Text = Field("", description="Score against this rater, or `majority`, not the references in force.")
     name: Text = ""
@@ -55,7 +58,9 @@ def start_run(request: UserRequest, pk: int, run: NewRun) -> object:
     dataset = get_dataset(request.user, pk, Role.EDITOR)
     if strays := set(run.params) - set(run.methods):
         raise InputError(f"params names {min(strays)!r}, which is not among the methods.")
-    chosen = [each for name in run.methods for each in resolve(name, dataset, request.user, run.params.get(name))]
+    chosen = [
+        each for name in run.methods for each in resolve_variant(name, dataset, request.user, run.params.get(name))
+    ]
     started = runs.start_run(
         dataset=dataset,
         configurations=chosen,

@@ -9,7 +9,8 @@ from lesionweb.datasets.facets import facets_in
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Reference, Role
 from lesionweb.datasets.responses import stored_file
-from lesionweb.evaluation.configurations import resolve, saved_configurations
+from lesionweb.evaluation.ablations import resolve_variant
+from lesionweb.evaluation.configurations import saved_configurations
 from lesionweb.evaluation.models import Prediction
 from lesionweb.evaluation.parameters import parameter_fields, submitted_changes
 from lesionweb.evaluation.runs import cancel_run, get_run, repeat_run, start_run
@@ -28,6 +29,7 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
     dataset = get_dataset(request.user, pk, Role.EDITOR)
     form = request.POST if request.method == "POST" else request.GET
     case_filter, chosen, error = CaseFilter.from_query(form), form.getlist("method"), None
+    variants = [line.strip() for line in form.get("variants", "").splitlines() if line.strip()]
     cases = case_filter.apply(dataset.cases.all())
     counts = {"case_count": cases.count(), "unscored_count": cases.filter(reference=None).count()}
     if request.headers.get("HX-Target") == "case-count":
@@ -38,8 +40,10 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
                 dataset=dataset,
                 configurations=[
                     configuration
-                    for name in chosen
-                    for configuration in resolve(name, dataset, request.user, submitted_changes(form, f"{name}."))
+                    for name in (*chosen, *variants)
+                    for configuration in resolve_variant(
+                        name, dataset, request.user, submitted_changes(form, f"{name}.")
+                    )
                 ],
                 case_filter=case_filter,
                 rater=form.get("rater", ""),
@@ -55,7 +59,7 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
         "dataset": dataset,
         "methods": [(key, m, parameter_fields(m, submitted_changes(form, f"{key}."), f"{key}.")) for key, m in methods],
         "saved": saved_configurations(dataset, request.user).items(),
-        "chosen": chosen if chosen or error else [DEFAULT_METHOD],
+        "chosen": chosen if chosen or variants or error else [DEFAULT_METHOD],
         "facets": facets_in(dataset).items(),
         "case_filter": case_filter,
         "raters": raters.values_list("rater", flat=True).distinct(),

@@ -15,6 +15,7 @@ from lesionweb.datasets.activity import record
 from lesionweb.datasets.responses import download
 from lesionweb.evaluation.models import Run
 from lesionweb.evaluation.runs import get_run
+from lesionweb.evaluation.tabulating import contenders_of
 from lesionweb.reports.formats import OVERVIEW_FORMATS
 from lesionweb.reports.options import Options
 from lesionweb.reports.overview import MOST_RUNS, RunsOverview
@@ -63,7 +64,7 @@ def page(request: UserRequest) -> HttpResponse:
     }
     if runs:
         # A method stays chosen in the form after the run that had it is unticked.
-        names = {name for run in runs for each in run.configurations for name in (each.name, each.label)}
+        names = {each.name for run in runs for each in contenders_of(run.configurations)}
         ours = request.GET.get("ours", "")
         try:
             overview = asked_overview(request, runs, ours if ours in names else "")

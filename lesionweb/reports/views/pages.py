@@ -7,6 +7,7 @@ from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.filters import tags_in
+from lesionweb.evaluation.ablations import variant_of
 from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.study import Study
@@ -63,8 +64,10 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
         context = _charts_context(study) | {"section": section, "galleries": galleries}
         # One chart leads: the best two case by case, or a lone method's distribution.
         context["charts"] = [find_chart(study, "distribution" if a is b else "versus")]
-    again = [("method", each.name) for each in study.methods]
-    context["again"] = "&".join(filter(None, [study.run.selection, urlencode(again)]))
+    firsts = {each.configurations[0]: variant_of(each.configurations[0]) for each in study.methods}
+    again = [("method", first.name) for first, variant in firsts.items() if not variant]
+    again += [("variants", "\n".join(filter(None, firsts.values()))), ("rater", study.run.rater)]
+    context["again"] = "&".join(filter(None, [study.run.selection, urlencode([pair for pair in again if pair[1]])]))
     return _page(request, study, "compare", ["cohort", "metric", "by", "group", "a", "b"], context)
 
 

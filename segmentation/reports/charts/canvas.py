@@ -18,7 +18,7 @@ from segmentation.reports.cells import printable
 # reports.css swaps these three for the page's own, so that charts follow its theme.
 INK, RULE, PAPER = "#33363b", "#dcdcd9", "#ffffff"
 
-DPI = 300
+DPI, SCREEN_DPI = 300, 150
 
 _drawing = threading.RLock()
 
@@ -49,11 +49,18 @@ def _style() -> dict[Any, Any]:
     }
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain figure only once pyplot has been used."""
+        self.savefig(file := io.BytesIO(), format="png", dpi=SCREEN_DPI)
+        return file.getvalue()
+
+
 @contextmanager
 def new_figure(width: float, height: float) -> Iterator[Figure]:
     """Lend a figure of this many inches. Draw and save it inside the block: Matplotlib's settings are global."""
     with _drawing, matplotlib.rc_context(_style()):
-        yield Figure(figsize=(width, height), layout="constrained")
+        yield _Figure(figsize=(width, height), layout="constrained")
 
 
 def label(text: str, longest: int = 32) -> str:

@@ -19,7 +19,8 @@ class Command(commands.Command):
         parser.add_argument(
             "--method",
             action="append",
-            help=f"repeatable: {', '.join(method_keys())}, or the name of a model, predictions or saved settings",
+            help=f"repeatable: {', '.join(method_keys())}, or the name of a model, predictions or saved settings. "
+            "Other settings follow a colon, as in 'ncarg:margin=1,remove_hair=false'",
         )
         parser.add_argument("--where", action="append", default=[], type=commands.condition, metavar="CONDITION")
         parser.add_argument("--rater", default="", help="score against this rater, or 'majority'")
@@ -31,7 +32,7 @@ class Command(commands.Command):
         from lesionweb.datasets.filters import CaseFilter
         from lesionweb.datasets.measuring import measure_cases, unmeasured_cases
         from lesionweb.datasets.services import find_dataset
-        from lesionweb.evaluation.configurations import resolve
+        from lesionweb.evaluation.ablations import resolve_variant
         from lesionweb.evaluation.runs import cancel_run, start_run
         from lesionweb.jobs.control import start_job
         from lesionweb.jobs.foreground import see_through
@@ -47,7 +48,9 @@ class Command(commands.Command):
             see_through(start_job(measure_cases, dataset=dataset))
         run = start_run(
             dataset=dataset,
-            configurations=[each for name in options["method"] or [DEFAULT_METHOD] for each in resolve(name, dataset)],
+            configurations=[
+                each for name in options["method"] or [DEFAULT_METHOD] for each in resolve_variant(name, dataset)
+            ],
             case_filter=CaseFilter(tuple(options["where"])),
             rater=options["rater"],
         )

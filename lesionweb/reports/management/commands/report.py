@@ -9,6 +9,7 @@ from lesionweb.datasets.activity import record
 from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Dataset
 from lesionweb.datasets.services import find_dataset
+from lesionweb.evaluation.ablations import named
 from lesionweb.evaluation.models import Run
 from lesionweb.evaluation.tabulating import contenders_of
 from lesionweb.reports.formats import FORMATS, OVERVIEW_FORMATS, Format
@@ -118,9 +119,7 @@ def _overview(runs: list[Run], options: Options, given: dict[str, Any]) -> RunsO
 
 
 def _study(run: Run, options: Options, names: list[str]) -> Study:
-    contenders = contenders_of(run.configurations)
-    known = [each.name for each in contenders]
-    methods = tuple(str(each.pk) for name in names for each in contenders if each.name == _among(name, known))
+    methods = tuple(str(each.pk) for name in names for each in named(name, contenders_of(run.configurations)))
     study = Study(run, replace(options, methods=methods, a=next(iter(methods), "")))
     if options.case_filter and not len(study.cases):
         raise InputError(f"No case of run {run.pk} has {options.case_filter}.")
