@@ -49,8 +49,9 @@ def time_first_visits(visitor: Visitor, warm_up: Dataset, dataset: Dataset) -> d
     found = {}
     for ids in (ids_in(warm_up), ids_in(dataset)):
         for name, path in PAGES.items():
-            cache.clear()
-            found[name] = visitor.visit(path.format(**ids)).seconds
+            if ids["job"] or "{job}" not in path:  # An upgraded run had none.
+                cache.clear()
+                found[name] = visitor.visit(path.format(**ids)).seconds
     return found
 
 

@@ -122,7 +122,6 @@ def contenders_of(configurations: list[Configuration]) -> tuple[Contender, ...]:
     for row, each in enumerate(configurations):
         grouped.setdefault((each.name, each.version) if each.uploaded else each.pk, []).append(row)
     uses = Counter(configurations[rows[0]].label for rows in grouped.values())
-    names = Counter(configurations[rows[0]].name for rows in grouped.values())
     namesakes = Counter(configurations[rows[0]].name for rows in grouped.values())
     contenders = []
     for position, rows in enumerate(grouped.values()):
@@ -131,6 +130,5 @@ def contenders_of(configurations: list[Configuration]) -> tuple[Contender, ...]:
         version = first.version if first.uploaded else first.revision if first.dataset_id else position + 1
         name = first.name if namesakes[first.name] == 1 else f"{first.name}@{version}"
         ids, replicates = tuple(each.pk for each in members), tuple(each.replicate for each in members)
-        name = first.name if names[first.name] == 1 else first.address
         contenders.append(Contender(name, label, position, tuple(rows), ids, replicates, members))
     return tuple(contenders)
