@@ -76,7 +76,7 @@ document.addEventListener("DOMContentLoaded", () => {
   const sentIt = (form) =>
     new URL(form.getAttribute("action") ?? "", location).pathname === action &&
     fields(form).every(({ type, name, value }) => type !== "hidden" || typed[name]?.includes(value)) &&
-    fields(form).every(({ required, name }) => !required || name in typed);
+    fields(form).every(({ required, type, name }) => !required || type === "file" || name in typed);
   const form = [...document.querySelectorAll("form[method=post]")].find(sentIt);
   if (!form) return;
   const editable = fields(form).filter(({ type }) => !["hidden", "file", "submit", "password"].includes(type));

@@ -6,6 +6,7 @@ A rule is a method and the least person who may use it: one of `PEOPLE`, `anyone
 
 import re
 import runpy
+from io import BytesIO
 from pathlib import Path
 from uuid import UUID
 
@@ -21,10 +22,12 @@ from lesionweb.accounts.tokens import create_token
 from lesionweb.datasets.models import Role
 from lesionweb.datasets.services import create_dataset
 from lesionweb.evaluation.configurations import save_settings
+from lesionweb.evaluation.own_models.services import store_model
 from lesionweb.evaluation.tuning import start_tuning
 from tests import made_up
 from tests.factories import add_case, finished_run
 from tests.importing import import_files
+from tests.onnx_models import dark_blue
 
 PEOPLE = ["stranger", "non_member", "blind_rater", "viewer", "editor", "owner", "admin"]
 LEAST = {"anyone": "stranger", "user": "non_member", "rater": "blind_rater", "staff": "admin", "link": None}
@@ -62,6 +65,8 @@ class Lab:
         case = add_case(dataset, "only")
         run = finished_run(dataset, "otsu")
         intake = import_files(dataset, {"x_mask.png": made_up.mask()})
+        content = dark_blue().SerializeToString()
+        model = store_model(dataset=dataset, name="unet", file=BytesIO(content), filename="u.onnx", size=len(content))
         self.users, self.tokens = users, {name: create_token(user=user, name="walk") for name, user in users.items()}
         self.ids = {
             "datasets": dataset.pk,
@@ -70,6 +75,7 @@ class Lab:
             "runs": run.pk,
             "tunings": start_tuning(dataset=dataset, start="threshold", trials=1).pk,
             "configurations": save_settings("otsu", name="ours", dataset=dataset).pk,
+            "models": model.pk,
             "jobs": run.job_id,
             "predictions": case.predictions.get().pk,
             "imports": intake.pk,

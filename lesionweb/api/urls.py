@@ -12,7 +12,7 @@ from ninja.security import HttpBearer
 
 from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import token_user
-from lesionweb.api.routes import datasets, exports, imports, methods, results, runs
+from lesionweb.api.routes import datasets, exports, imports, methods, models, results, runs
 from lesionweb.api.strictness import refuse_unknown_names, unknown_path, with_json_refusals
 from lesionweb.operations.outages import FULL_DISK, INSUFFICIENT_STORAGE, is_full_disk
 from lesionweb.refusals import status_of
@@ -39,7 +39,7 @@ api = NinjaAPI(
     docs=Swagger({"validatorUrl": None, "defaultModelsExpandDepth": -1}),  # The validator is a web service.
 )
 refuse_unknown_names(api)
-for module in (methods, datasets, imports, exports, runs, results):
+for module in (methods, datasets, imports, models, exports, runs, results):
     api.add_router("", module.router)
 
 

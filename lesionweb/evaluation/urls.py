@@ -1,5 +1,6 @@
 from django.urls import path
 
+from lesionweb.evaluation.own_models import views as models
 from lesionweb.evaluation.views import outline, runs, stages, tuning
 
 app_name = "evaluation"
@@ -20,4 +21,8 @@ urlpatterns = [
     path("tunings/<int:pk>/", tuning.tuning, name="tuning"),
     path("tunings/<int:pk>/cancel/", tuning.cancel, name="cancel_tuning"),
     path("configurations/<int:pk>/settings.json", tuning.settings_file, name="settings_file"),
+    path("datasets/<int:pk>/models/", models.models, name="models"),
+    path("models/<int:pk>/", models.model, name="model"),
+    path("models/<int:pk>/preview/", models.preview, name="model_preview"),
+    path("models/<int:pk>/delete/", models.delete, name="delete_model"),
 ]

@@ -119,7 +119,7 @@ def refine_outline(
 def _outline(request: UserRequest, photo: Photo, asked: Segmenting) -> Outcome:
 
     method = method_named(asked.method, request.user)
-    return apply_method(photo, method, method.params(_json_object(asked.params)), lesion=asked.lesion)
+    return apply_method(photo, method, method.params(json_object(asked.params)), lesion=asked.lesion)
 
 
 def _answer(found: Outcome, photo: UploadedFile, asked: Segmenting) -> HttpResponseBase | Outline:
@@ -144,7 +144,7 @@ def _answer(found: Outcome, photo: UploadedFile, asked: Segmenting) -> HttpRespo
     )
 
 
-def _json_object(text: str) -> dict[str, object]:
+def json_object(text: str) -> dict[str, object]:
     try:
         return {**json.loads(text or "{}")}
     except ValueError, TypeError:

@@ -40,7 +40,7 @@ class ModelFile(WriteOnce):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("models:model", args=[self.pk])
+        return reverse("evaluation:model", args=[self.pk])
 
     def method(self) -> Method:
         from segmentation.models.graph import Graph

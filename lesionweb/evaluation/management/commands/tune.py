@@ -12,6 +12,7 @@ from lesionweb.jobs.control import cancel_job
 from lesionweb.jobs.foreground import see_through
 from lesionweb.terminal import add_overwrite_flag
 from segmentation.errors import InputError
+from segmentation.models.thresholds import ThresholdParams
 from segmentation.outputs import Outputs
 from segmentation.settings import SUFFIX
 
@@ -46,7 +47,9 @@ class Command(commands.Command):
             if out.suffix.lower() != SUFFIX:
                 raise InputError(f"A file of settings ends in {SUFFIX}.")
             outputs.check([out])
-        untuned = type(method.defaults)().model_dump() if options["fresh"] else {}
+        # What was declared about a model is not tuned, so --fresh keeps it.
+        kind = ThresholdParams if isinstance(method.defaults, ThresholdParams) else type(method.defaults)
+        untuned = kind().model_dump() if options["fresh"] else {}
         tuning = start_tuning(
             dataset=dataset,
             start=options["method"],

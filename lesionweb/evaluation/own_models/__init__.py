@@ -1,0 +1,1 @@
+"""Upload an ONNX model, see it under each declaration, and add it as a method."""
