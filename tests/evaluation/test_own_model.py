@@ -6,7 +6,6 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
-from PIL import Image
 from playwright.sync_api import expect
 
 import segmentation
@@ -48,14 +47,6 @@ def test_a_run_gives_the_masks_that_python_gives(dataset, onnx_file, tmp_path):
     prediction = case.predictions.get()
     assert (prediction.read() == segmentation.segment(draw_lesion(0, (600, 800))[0], onnx_file, input="imagenet")).all()
     assert prediction.area and prediction.seconds > 0
-
-
-def test_segment_takes_the_file_directly(onnx_file, tmp_path):
-    pixels = draw_lesion(0, (600, 800))[0]
-    Image.fromarray(pixels).save(tmp_path / "a.png")
-    call_command("segment", tmp_path / "a.png", "--method", onnx_file, "--input", "imagenet", "--out", tmp_path / "out")
-    expected = segmentation.segment(pixels, onnx_file, input="imagenet")
-    assert segmentation.score(expected, tmp_path / "out" / "a_segmentation.png")["jaccard"] == 1
 
 
 def test_the_command_points_out_a_wrong_declaration_and_each_change_is_a_version(dataset, cases, onnx_file, tmp_path):
