@@ -2,8 +2,10 @@ BIN := .venv/bin
 UV := scripts/uv
 # Wheels only, but for the project itself and packages that are pure Python: nothing is compiled.
 WHEELS := --only-binary :all: --no-binary lesionweb --no-binary medpy --no-binary surface-distance
+# The tests start hundreds of processes, and each would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint soak bench pins
+.PHONY: run test test-postgres lint soak bench pins
 
 run: .venv/installed  ## Start the site and its workers. ARGS="--port 9000" goes to `serve`.
 	@exec $(BIN)/lesionweb serve $(ARGS)
@@ -11,6 +13,9 @@ run: .venv/installed  ## Start the site and its workers. ARGS="--port 9000" goes
 test: .venv/installed-dev  ## ARGS goes to pytest.
 	@scripts/install-chromium
 	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+test-postgres: .venv/installed-dev  ## Under scripts/with-servers: the tests that can differ on PostgreSQL, there.
+	DATABASE_URL=$${LESIONWEB_TEST_POSTGRES:?run it under scripts/with-servers} $(BIN)/pytest --numprocesses auto -p tests.postgres $(ARGS)
 
 soak: .venv/installed-dev  ## The long checks: many kills, a crowd, an install from git, the ISIC challenge's scorer.
 	@scripts/install-chromium

@@ -1,4 +1,4 @@
-"""These tests need the servers that scripts/with-servers starts. scripts/check-deployment runs them."""
+"""These tests need the servers that scripts/with-servers starts."""
 
 import os
 import uuid
@@ -11,7 +11,7 @@ from tests.installation import Installation
 
 
 def server(variable):
-    return os.environ.get(variable) or pytest.skip("needs real servers; run scripts/check-deployment")
+    return os.environ.get(variable) or pytest.skip("needs real servers; run scripts/with-servers make test")
 
 
 @pytest.fixture(autouse=True)
