@@ -58,6 +58,7 @@ INSTALLED_APPS = [
     "lesionweb.downloads",
     "lesionweb.audit",
     "lesionweb.evaluation",
+    "lesionweb.importing",
     "lesionweb.exports",
     "lesionweb.reports",
     "lesionweb.review",

@@ -8,7 +8,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/", include("lesionweb.api.urls")),
     path("", include("lesionweb.datasets.urls")),
-    path("", include("lesionweb.datasets.importing.urls")),
+    path("", include("lesionweb.importing.urls")),
     path("", include("lesionweb.downloads.urls")),
     path("", include("lesionweb.audit.urls")),
     path("", include("lesionweb.evaluation.urls")),

@@ -4,19 +4,15 @@ from io import BytesIO
 
 from django.conf import settings
 
-from lesionweb.datasets.importing.parts import add_file
-from lesionweb.datasets.importing.services import answer_question, begin_import, start_import
-from lesionweb.datasets.importing.summary import Summary
-from lesionweb.evaluation.uploads.services import begin_predictions
+from lesionweb.importing.parts import add_file
+from lesionweb.importing.services import answer_question, begin_import, start_import
+from lesionweb.importing.summary import Summary
 from tests.factories import do_all_work
 
 
 def upload_files(dataset, files, *, method=None, **answers):
     """Upload bytes by their paths and start the import: of predictions, if they are given a `method`'s name."""
-    if method is None:
-        intake = begin_import(dataset=dataset, answers=answers)
-    else:
-        intake = begin_predictions(dataset=dataset, name=method, answers=answers)
+    intake = begin_import(dataset=dataset, method=method, answers=answers)
     for path, content in files.items():
         add_file(intake=intake, path=path, file=BytesIO(content))
     start_import(intake=intake)
@@ -30,7 +26,7 @@ def import_files(dataset, files, **options):
 def worked_on(intake):
     do_all_work()
     intake.refresh_from_db()
-    assert not intake.working, intake.problem
+    assert not intake.working, intake.job.problem
     return intake
 
 

@@ -6,31 +6,39 @@ from pathlib import PurePosixPath
 
 from lesionweb.datasets.files import read_stored, store
 from lesionweb.datasets.models import Case, Dataset
+from lesionweb.datasets.privacy import pseudonymised
 from segmentation.arrays import Pixels
 from segmentation.io import pictures
+from segmentation.lesions.appearance import measure_appearance
 from segmentation.photo import BASE_SIDE, Photo
 
 
 def new_case(*, dataset: Dataset, name: str, content: bytes, filename: str, attributes: dict[str, str]) -> Case:
     """Store a photo and its thumbnail, and return the case, unsaved. Raise InputError if it is no picture."""
     picture = pictures.read_picture(BytesIO(content), BASE_SIDE)
-    photo, thumbnail = store_photo(content, filename, picture)
+    return case_of_picture(dataset, name, content, filename, picture, attributes)
+
+
+def case_of_picture(
+    dataset: Dataset, name: str, content: bytes, filename: str, picture: pictures.Picture, attributes: dict[str, str]
+) -> Case:
+    """The same for a photo that has been decoded, at the base size."""
     return Case(
         dataset=dataset,
         name=name,
-        photo=photo,
-        thumbnail=thumbnail,
+        photo=store(content, "photos", PurePosixPath(filename).suffix.lower()[:6]),
+        thumbnail=store_thumbnail(picture),
         height=picture.full_shape[0],
         width=picture.full_shape[1],
         sha256=hashlib.sha256(content).hexdigest(),
-        attributes=attributes,
+        attributes=measure_appearance(picture.pixels) | pseudonymised(dataset, picture.attributes) | attributes,
+        mm_per_pixel=picture.mm_per_pixel,
     )
 
 
-def store_photo(content: bytes, filename: str, picture: pictures.Picture) -> tuple[str, str]:
-    """Store a photo as it came, and its thumbnail without EXIF. Return their names."""
-    thumbnail = pictures.encode_jpeg(Photo.from_pixels(picture.pixels, picture.full_shape).pixels, quality=82)
-    return store(content, "photos", PurePosixPath(filename).suffix.lower()[:6]), store(thumbnail, "thumbnails", ".jpg")
+def store_thumbnail(picture: pictures.Picture) -> str:
+    """It has no EXIF."""
+    return store(pictures.encode_jpeg(picture.pixels, quality=82), "thumbnails", ".jpg")
 
 
 def case_photo(case: Case) -> Photo:

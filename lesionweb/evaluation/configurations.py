@@ -179,7 +179,10 @@ def _saved_as(name: str, dataset: Dataset | None, user: User | None) -> list[Con
     if name in saved:
         return saved[name]
     if (versioned := _VERSIONED.fullmatch(name)) and versioned[1] in saved:
-        versions = _visible(dataset, user).filter(name=versioned[1], revision=versioned[2]).exclude(method="")
+        namesakes = _visible(dataset, user).filter(name=versioned[1])
+        if replicates := list(namesakes.filter(method="", version=versioned[2]).order_by("pk")):
+            return replicates
+        versions = namesakes.filter(revision=versioned[2]).exclude(method="")
         if not versions:
             raise InputError(f"{versioned[1]!r} has no version {versioned[2]}.")
         return _by_precedence(versions, dataset)[-1:]

@@ -15,7 +15,7 @@ from django.db import connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Now
 
-from lesionweb.jobs.models import SILENCE, Claimable, Worker, living_workers
+from lesionweb.jobs.models import SILENCE, Claimable, Worker
 
 BEAT_SECONDS = 4
 
@@ -34,16 +34,6 @@ def this_worker() -> uuid.UUID:
 def beat() -> None:
     # By the database's clock, because those of several machines need not agree.
     Worker(id=this_worker(), host=socket.gethostname(), pid=os.getpid(), seen_at=Now()).save()
-
-
-def problem_of(error: Exception) -> str:
-    """Say in one line what an error holds work up with."""
-    return getattr(error, "strerror", None) or str(error).partition("\n")[0]
-
-
-def hold_up(problem: str) -> str:
-    """Say why unfinished work is not going on: its own `problem`, or the want of a worker."""
-    return problem or ("" if living_workers().exists() else "No worker is running")
 
 
 def release_dead_workers() -> None:

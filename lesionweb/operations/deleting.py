@@ -70,7 +70,6 @@ def delete_rest(turn: Turn, *, dataset: int) -> Steps:
 def _stop_its_work(dataset: Dataset) -> None:
     for job in dataset.jobs.filter(state=Job.State.RUNNING):
         cancel_job(job)
-    dataset.imports.update(stopped=True, worker=None)
     for run in dataset.runs.filter(ended_at=None):
         cancel_run(run)
 

@@ -1,15 +1,17 @@
 """List and read the members of zip and tar archives, within the limits. Nothing is ever unpacked by its name."""
 
+import os
 import shutil
 import stat
+import struct
 import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from segmentation.errors import InputError
 from segmentation.io.limits import GB, MB, Limits
@@ -17,6 +19,10 @@ from segmentation.io.limits import GB, MB, Limits
 type Chunks = Generator[bytes]
 
 DEFLATE64 = 9
+UTF8_FLAG = 1 << 11
+ZIP64_RECORDS = 56 + 20
+ZIP_TAIL = ZIP64_RECORDS + 22 + 0xFFFF
+"""The most that the end records and a comment can take."""
 LINK = "The entry is a link or a device, not a file, and is never followed."
 _OTHER_ARCHIVES = {b"Rar!": "RAR", b"7z\xbc\xaf": "7z"}
 
@@ -55,20 +61,37 @@ def list_members(file: IO[bytes], name: str, stack: ExitStack) -> list[Member]:
 
 
 def _list_zip(file: IO[bytes], stack: ExitStack) -> list[Member]:
-    limits = Limits.current()
-    # Opening a zip builds an object for every entry, so the count comes from its last record first.
-    end = zipfile._EndRecData(file)  # type: ignore[attr-defined]
-    declared, directory_bytes, directory_at = end[4:7]
-    limits.check_archive(entries=max(declared, directory_bytes // 1024))
+    limits, size = Limits.current(), file.seek(0, os.SEEK_END)
+    limits.check_archive(entries=_declared_entries(file, size))
     archive = stack.enter_context(zipfile.ZipFile(file))
     infos = [info for info in archive.infolist() if not info.filename.endswith(("/", "\\"))]
     limits.check_archive(entries=len(infos), unpacked=sum(info.file_size for info in infos))
-    if sum(info.compress_size for info in infos) > directory_at:
+    if sum(info.compress_size for info in infos) > size:
         raise InputError("The archive's entries overlap, as in a zip bomb, or it is one part of a split archive.")
     return [
-        Member(info.filename, info.file_size, partial(_zip_chunks, archive, file, info), _zip_problem(info))
+        Member(_zip_name(info), info.file_size, partial(_zip_chunks, archive, file, info), _zip_problem(info))
         for info in infos
     ]
+
+
+def _declared_entries(file: IO[bytes], size: int) -> int:
+    """Read the count from a zip's last records, since opening it builds an object for every entry."""
+    file.seek(max(0, size - ZIP_TAIL))
+    tail = file.read()
+    end = tail.rindex(b"PK\x05\x06")
+    if (wide := tail.rfind(b"PK\x06\x06", max(0, end - ZIP64_RECORDS), end)) >= 0:
+        count, directory_bytes = struct.unpack_from("<QQ", tail, wide + 32)
+    else:
+        count, directory_bytes = struct.unpack_from("<HI", tail, end + 10)
+    return int(max(count, directory_bytes // 1024))  # The count may lie, and no entry's record is that long.
+
+
+def _zip_name(info: zipfile.ZipInfo) -> str:
+    """macOS and many libraries write UTF-8 without the flag that says so."""
+    if not info.flag_bits & UTF8_FLAG:
+        with suppress(UnicodeError):
+            return info.filename.encode("cp437").decode()
+    return info.filename
 
 
 def _zip_problem(info: zipfile.ZipInfo) -> str:
@@ -105,10 +128,25 @@ class _SmallHeaders(tarfile.TarInfo):
 
     __slots__ = ()
 
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        if self.type in b"LKxgX" and self.size > MB:
+    @classmethod
+    def fromtarfile(cls, tarfile: Any) -> Self:
+        stream = tarfile.fileobj
+        tarfile.fileobj = _ShortReads(stream)
+        try:
+            return super().fromtarfile(tarfile)
+        finally:
+            tarfile.fileobj = stream
+
+
+class _ShortReads:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.stream, self.tell, self.seek, self.left = stream, stream.tell, stream.seek, MB
+
+    def read(self, size: int) -> bytes:
+        self.left -= size
+        if self.left < 0:
             raise InputError("The tar archive has a header of absurd size, so it is damaged.")
-        return super()._proc_member(archive)  # type: ignore[misc]
+        return self.stream.read(size)
 
 
 class _Tar:

@@ -1,6 +1,7 @@
 """The words and codes that public datasets use for a diagnosis."""
 
 import re
+from functools import lru_cache
 
 BENIGN, MALIGNANT = "benign", "malignant"
 
@@ -12,20 +13,34 @@ _DIAGNOSES = {
     "atypical nevus": (BENIGN, "atypical nevi", "dysplastic nevus"),
     "seborrheic keratosis": (BENIGN, "sk", "seborrhoeic keratosis"),
     "benign keratosis": (BENIGN, "bkl", "pigmented benign keratosis"),
+    "lichenoid keratosis": (BENIGN, "lplk", "lichen planus like keratosis"),
+    "solar lentigo": (BENIGN,),
+    "lentigo": (BENIGN, "lentigo nos", "lentigo simplex", "ink spot lentigo"),
     "basal cell carcinoma": (MALIGNANT, "bcc"),
     "squamous cell carcinoma": (MALIGNANT, "scc"),
-    "actinic keratosis": ("", "ak", "akiec"),
+    "actinic keratosis": ("", "ak", "akiec", "solar or actinic keratosis"),
     "dermatofibroma": (BENIGN, "df"),
-    "vascular lesion": (BENIGN, "vasc"),
+    "vascular lesion": (BENIGN, "vasc", "hemangioma", "angioma", "angiokeratoma", "pyogenic granuloma"),
 }
+_STAGE = re.compile(r" (invasive|in situ|metastasis|nos)( .*)?$")
+"""The ISIC Archive's terms go on so: `Melanoma Invasive`, `Squamous cell carcinoma, NOS`."""
+_FINER_TERM = re.compile(r"(nevus|basal cell carcinoma|seborrheic keratosis|dermatofibroma|hemangioma), .+")
 _SPELLINGS = {spelling: name for name, (_, *others) in _DIAGNOSES.items() for spelling in (name, *others)}
 
 PH2_CODES = {"0": "common nevus", "1": "atypical nevus", "2": "melanoma"}
 
 
+@lru_cache(maxsize=1024)
 def diagnosis_named(word: str) -> str:
     """Return the diagnosis that a word or code stands for, or nothing if it is not a known one."""
-    return _SPELLINGS.get(re.sub(r"[\s_-]+", " ", word).strip().lower(), "")
+    word = _FINER_TERM.sub(r"\1", word.rpartition(":")[2].strip().lower())
+    word = re.sub(r"[\s_,-]+", " ", word).strip()
+    return _SPELLINGS.get(word) or _SPELLINGS.get(_STAGE.sub("", word), "")
+
+
+def is_finer(word: str) -> bool:
+    """Tell a term that says more than the diagnosis that it counts as."""
+    return bool(diagnosis_named(word)) and re.sub(r"[\s_-]+", " ", word).strip().lower() not in _SPELLINGS
 
 
 def class_folder(folder: str) -> str:

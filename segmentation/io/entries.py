@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -50,7 +51,9 @@ class Entry:
     declared: Declared | None = None
 
     @classmethod
-    def of(cls, path: str, content: bytes | Callable[[], bytes], declared: Declared, size: int | None = None) -> Self:
+    def of(
+        cls, path: str, content: bytes | Callable[[], bytes], declared: Declared | None, size: int | None = None
+    ) -> Self:
         """Make an entry for part of another file. Content that is made on demand needs an upper bound as `size`."""
 
         def chunks() -> Chunks:
@@ -70,7 +73,7 @@ class Entry:
             with closing(self.chunks()) as chunks:
                 for chunk in chunks:
                     if check_start and not content.tell():
-                        check_start(chunk[:64])
+                        check_start(chunk)
                     content.write(chunk)
                     if (left := left - len(chunk)) < 0:
                         raise InputError("The entry holds more than it declares, so it is damaged.")
@@ -153,15 +156,32 @@ def _labels(roots: list[Path]) -> dict[Path, str]:
             depths[root] += 1
 
 
+@dataclass(frozen=True, slots=True)
+class _OnDisk:
+    """A tenth the size of a closure over a `Path`, which counts when there is one for every file."""
+
+    path: str
+
+    def open(self) -> IO[bytes]:
+        return Path(self.path).open("rb")
+
+    def __call__(self) -> Chunks:
+        return read_chunks(self.open)
+
+
 def _walk(path: Path, label: str, stack: ExitStack, above: frozenset[Path]) -> Iterator[Entry]:
     try:
         status = path.stat()
-        children = sorted(os.listdir(path)) if path.is_dir() else None  # noqa: PTH208 (strings sort faster)
+        children = sorted(os.listdir(path)) if stat.S_ISDIR(status.st_mode) else None  # noqa: PTH208 (strings sort faster)
     except OSError as error:
         yield Entry(printable(label), problem=f"The file cannot be read: {error.strerror}.")
         return
-    if children is None and path.is_file():
-        yield from expand_file(label, status.st_size, lambda: path.open("rb"), stack)
+    if children is None and stat.S_ISREG(status.st_mode):
+        file = _OnDisk(str(path))
+        if is_archive(label):
+            yield from expand_file(label, status.st_size, file.open, stack)
+        else:
+            yield _checked("", label, status.st_size, file)
     elif children is None:
         yield Entry(printable(label), problem="This is not a regular file.")
     elif (real := path.resolve()) not in above:  # A link back to a parent folder would never end.

@@ -2,6 +2,10 @@
 
 import struct
 import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import reduce
+from io import BytesIO
 from typing import IO, Any
 
 import cv2
@@ -12,48 +16,148 @@ from PIL import Image
 from segmentation.arrays import Mask, Pixels, Shape
 from segmentation.errors import InputError
 from segmentation.io.decoding import (
+    HEAD,
     channels_last,
-    decoder_for,
+    decode_picture,
+    is_dicom,
+    one_page,
     open_file,
     open_picture,
     pending_turn,
-    to_array,
+    picture_format,
     turn_upright,
     turned_shape,
+    wide_tiff,
 )
-from segmentation.io.levels import find_lesion
-from segmentation.io.limits import Limits
+from segmentation.io.levels import WHITE, Layers, find_layers
+from segmentation.io.numeric import is_nifti, is_numeric, read_numeric
 from segmentation.io.pictures import PhotoSource, read_picture
-from segmentation.io.questions import Question, Reading
+from segmentation.io.questions import UNANSWERED, Question, Reading, question_labels
 
-NPY_SIGNATURE = b"\x93NUMPY"
 DRAWING_SIGNATURE = b"\x93DRAWING"
 """Starts one photo's shapes from an annotation file, which become pixels once the photo's size is known."""
-UNANSWERED = Reading()
+
+FRAME_SHARE = 0.75
+
+_AS_ORIENTATION = {
+    "flipped-horizontally": 2,
+    "rotated-180": 3,
+    "flipped-vertically": 4,
+    "transposed": 5,
+    "rotated-270": 6,
+    "rotated-90": 8,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Traits:
+    """What one mask shows that matters to how its set is read."""
+
+    labels: tuple[str, ...] = ()
+    named: bool = False
+    """The labels are an annotation file's classes."""
+    polarity: int = 0
+    """1 if background surrounds the lesion, -1 if the lesion seems to surround the background, 0 if neither."""
+    white: float = 0
+    peak: float = 0
+
+
+@dataclass(frozen=True)
+class Decoded:
+    """With a `question`, the mask holds every label."""
+
+    mask: Mask
+    traits: Traits
+    question: Question | None = None
 
 
 def read_mask(source: PhotoSource, reading: Reading = UNANSWERED, *, predicted: bool = False) -> Mask:
-    """Decode a mask at its own size. With `predicted`, it may be a map of probabilities, cut at the threshold.
+    """Decode a mask at its own size. With `predicted`, it may hold probabilities or logits, cut at the threshold.
 
     Raises `Question` for a mask with several labels, unless `reading` says which are lesion.
     """
-    values, lossy = _decode(source)
-    mask = find_lesion(channels_last(values), reading, lossy=lossy, predicted=predicted)
-    return ~mask if reading.lesion == "black" else mask
+    decoded = decode_mask(source, reading, predicted=predicted)
+    if decoded.question:
+        raise decoded.question
+    return decoded.mask
 
 
-def preview_mask(source: PhotoSource, longest: int) -> Pixels:
+def decode_mask(
+    source: PhotoSource | bytes,
+    reading: Reading = UNANSWERED,
+    *,
+    predicted: bool = False,
+    photo: Shape | None = None,
+    orientation: int = 1,
+    classes: Iterable[tuple[str, str]] = (),
+) -> Decoded:
+    """Decode a mask, and line it up if its `photo`'s upright shape is given. `classes` name its labels."""
+    if isinstance(source, bytes) and source.startswith(DRAWING_SIGNATURE):
+        from segmentation.formats.drawing import rasterise
+
+        drawn = _choose(Layers(rasterise(source, photo, orientation, reading)), reading, {}, named=True)
+        return replace(drawn, mask=undo_mistake(drawn.mask, reading.saved_as, photo)) if photo else drawn
+    values, lossy = _values(BytesIO(source) if isinstance(source, bytes) else source, reading)
+    if photo and isinstance(source, bytes) and is_nifti(source[:HEAD]) and values.shape == photo[::-1] != photo:
+        values = values.T  # ITK saves columns first, and nibabel saves an array as it is.
+    names = dict(classes)
+    layers = find_layers(channels_last(values), reading, lossy=lossy, predicted=predicted)
+    decoded = _choose(layers, reading, names, named=bool(names))
+    if photo is None:
+        return decoded
+    try:
+        mask = align_mask(decoded.mask, photo, orientation, reading.drawn_on, stretch=predicted)
+        return replace(decoded, mask=undo_mistake(mask, reading.saved_as, photo))
+    except Question as question:
+        return replace(decoded, question=decoded.question or question)
+
+
+def _choose(layers: Layers, reading: Reading, names: dict[str, str], *, named: bool) -> Decoded:
+    masks, everything = layers.masks, reduce(np.logical_or, layers.masks.values())
+    polarity = 0 if named and not names else _polarity(everything)
+    if reading.lesion == "black":
+        # The label around the frame is the skin, and what was taken for background is a label.
+        skin = max(masks, key=lambda label: _frame(masks[label]))
+        masks = {layers.background: ~everything} | {label: masks[label] for label in masks if label != skin}
+        masks = masks if len(masks) > 1 else {WHITE: ~everything}
+    shown = {label: " ".join(names.get(label, label).replace(",", " ").split()) for label in masks}
+    labels = [*filter(None, dict.fromkeys(shown.values()))]
+    traits = Traits(tuple(labels), named and labels != [WHITE], polarity, layers.white, layers.peak)
+    chosen = [masks[label] for label in masks if reading.chooses(label) or reading.chooses(shown[label])]
+    if reading.only_chosen and not chosen:
+        return Decoded(np.zeros_like(everything), traits)
+    question = question_labels(labels) if len(labels) > 1 and not chosen else None
+    return Decoded(reduce(np.logical_or, chosen if len(labels) > 1 and chosen else masks.values()), traits, question)
+
+
+def _frame(mask: Mask) -> float:
+    edges = mask[0], mask[-1], mask[:, 0], mask[:, -1]
+    return float(sum(map(np.count_nonzero, edges))) / (2 * sum(mask.shape))
+
+
+def _polarity(mask: Mask) -> int:
+    rows, columns = mask.shape
+    frame, middle = _frame(mask), mask[rows // 8 : rows - rows // 8, columns // 8 : columns - columns // 8]
+    inside = np.count_nonzero(middle) / middle.size
+    return -1 if frame > max(FRAME_SHARE, inside) else 1 if frame < min(1 - FRAME_SHARE, inside) else 0
+
+
+def preview_mask(content: bytes, longest: int, photo: Shape | None = None) -> Pixels:
     """Show a mask as it was saved, brightened so that labels as low as 1 and 2 can be seen."""
-    values = _decode(source)[0]
+    if content.startswith(DRAWING_SIGNATURE):
+        values: NDArray[Any] = decode_mask(content, photo=photo).mask
+    else:
+        values = channels_last(_values(BytesIO(content), Reading(page=1))[0])
     step = max(1, max(values.shape[:2]) // longest)
     sample = values[::step, ::step].astype(np.float32)
+    sample -= min(0, sample.min())
     return read_picture((sample * (255 / (sample.max() or 1))).astype(np.uint8), longest).pixels
 
 
 def check_start(head: bytes) -> None:
-    """Refuse a file that starts like neither a picture nor an array."""
-    if not head.startswith(NPY_SIGNATURE):
-        decoder_for(head)
+    """Refuse a file that starts like no picture, array or drawing."""
+    if not (head.startswith(DRAWING_SIGNATURE) or is_numeric(head) or is_dicom(head)):
+        picture_format(head)
 
 
 def encode_mask(mask: Mask) -> bytes:
@@ -62,32 +166,13 @@ def encode_mask(mask: Mask) -> bytes:
     return cv2.imencode(".png", levels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
 
 
-def looks_inverted(mask: Mask) -> bool:
-    """Tell whether the lesion seems to surround the skin: it holds most of the frame, and less of the middle."""
-    rows, columns = mask.shape
-    frame = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean()
-    return bool(
-        frame > 0.75 and mask[rows // 8 : rows - rows // 8, columns // 8 : columns - columns // 8].mean() < frame
-    )
-
-
-def question_inverted(inverted: int, total: int) -> Question | None:
-    """Return the question to ask of a set of `total` masks, if most of them look inverted."""
-    if inverted * 2 <= total:
-        return None
-    return Question(
-        "lesion",
-        f"The set looks inverted: {inverted} of {total} masks are white around a black middle. Which is lesion?",
-    )
-
-
 def align_mask(mask: Mask, shape: Shape, orientation: int, drawn_on: str = "", *, stretch: bool = False) -> Mask:
     """Turn a mask to match a photo of upright `shape` and EXIF `orientation`. The mask keeps its own scale.
 
     `stretch` accepts another aspect ratio, as networks with square inputs give.
     """
-    upright = _same_aspect(mask.shape, shape)
-    stored = _same_aspect(mask.shape, turned_shape(shape, orientation))
+    upright = same_aspect(mask.shape, shape)
+    stored = same_aspect(mask.shape, turned_shape(shape, orientation))
     if not (upright or stored or stretch):
         raise InputError(
             f"The mask is {mask.shape[1]} × {mask.shape[0]} and its photo {shape[1]} × {shape[0]}: "
@@ -107,37 +192,48 @@ def align_mask(mask: Mask, shape: Shape, orientation: int, drawn_on: str = "", *
     )
 
 
-def _same_aspect(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
+def undo_mistake(mask: Mask, saved_as: str, photo: Shape) -> Mask:
+    """Undo one of the `MISTAKES` that move pixels."""
+    if saved_as.startswith("letterboxed"):
+        scale = min(mask.shape[0] / photo[0], mask.shape[1] / photo[1])
+        rows, columns = (max(1, round(side * scale)) for side in photo)
+        centred = saved_as == "letterboxed"
+        top, left = ((mask.shape[0] - rows) // 2, (mask.shape[1] - columns) // 2) if centred else (0, 0)
+        return np.ascontiguousarray(mask[top : top + rows, left : left + columns])
+    return turn_upright(mask, _AS_ORIENTATION[saved_as]) if saved_as in _AS_ORIENTATION else mask
+
+
+def same_aspect(first: tuple[int, ...], second: tuple[int, ...]) -> bool:
     """Allow 1%, or the pixel that rounding costs a small copy."""
     slack = max(0.01, 1 / min(*first, *second))
     return abs(first[0] * second[1] / (first[1] * second[0]) - 1) <= slack
 
 
-def _decode(source: PhotoSource) -> tuple[NDArray[Any], bool]:
+def _values(source: PhotoSource, reading: Reading) -> tuple[NDArray[Any], bool]:
     """Return upright values, and whether a lossy format held them."""
     if isinstance(source, np.ndarray):
         return source, False
     if isinstance(source, Image.Image):
-        return _decode_picture(source, None)
+        return _picture_values(source, None)
     with open_file(source) as file:
-        if file.read(len(NPY_SIGNATURE)) == NPY_SIGNATURE:
-            return _decode_npy(file), False
-        return _decode_picture(file, file)
-
-
-def _decode_picture(source: Image.Image | IO[bytes], file: IO[bytes] | None) -> tuple[NDArray[Any], bool]:
-    with open_picture(source) as image:
-        deep = image.mode in ("RGB", "RGBA") and any(";16" in str(tile[3]) for tile in getattr(image, "tile", ()))
-        turn = pending_turn(image) if image.format != "PNG" or "exif" in image.info else 1  # Looking further decodes.
-        plain_bits = image.format == "PNG" and image.mode == "1" and not image.info.get("interlace")
-        if plain_bits and file:
-            return turn_upright(_decode_bits(file, *image.size), turn), False
-        values = to_array(image)
-        if deep and file and image.format in ("PNG", "TIFF"):  # Pillow drops the low byte, which may hold the mask.
+        if is_numeric(head := file.read(HEAD)):
+            return read_numeric(file, head), False
+        if is_dicom(head):
+            return read_picture(file).pixels, False
+        if picture_format(head) == "TIFF":
             file.seek(0)
-            if (full := cv2.imdecode(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED)) is not None:
-                values = full[..., [2, 1, 0, 3][: full.shape[2]]]
-        return turn_upright(values, turn), image.format in ("JPEG", "HEIF")
+            file = BytesIO(one_page(file.read(), reading.page))
+            if (values := wide_tiff(file)) is not None:
+                return values, False
+        return _picture_values(file, file)
+
+
+def _picture_values(source: Image.Image | IO[bytes], file: IO[bytes] | None) -> tuple[NDArray[Any], bool]:
+    with open_picture(source) as image:
+        turn = pending_turn(image) if image.format != "PNG" or "exif" in image.info else 1  # Looking further decodes.
+        if file and image.format == "PNG" and image.mode == "1" and not image.info.get("interlace"):
+            return turn_upright(_decode_bits(file, *image.size), turn), False
+        return turn_upright(decode_picture(image, file), turn), image.format in ("JPEG", "MPO", "HEIF")
 
 
 def _decode_bits(file: IO[bytes], width: int, height: int) -> Mask:
@@ -152,26 +248,3 @@ def _decode_bits(file: IO[bytes], width: int, height: int) -> Mask:
             stream.append(body)
     packed = Image.frombytes("L", (-(-width // 8), height), b"".join(stream), "zip", "L")
     return np.unpackbits(np.asarray(packed), axis=1, count=width).view(bool)
-
-
-def _decode_npy(file: IO[bytes]) -> NDArray[Any]:
-    try:
-        file.seek(0)
-        old = np.lib.format.read_magic(file) == (1, 0)
-        shape, _, dtype = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(file)
-        if dtype.hasobject:
-            raise InputError("The array holds pickled Python objects, which are never loaded; save plain numbers.")
-        Limits.current().check_pixels(*sorted((1, 1, *shape))[-2:])
-        Limits.current().check_file(int(np.prod(shape, dtype=float)) * dtype.itemsize)
-        file.seek(0)
-        values = np.lib.format.read_array(file, allow_pickle=False)
-    except InputError:
-        raise
-    except Exception as error:  # The header is Python source, so its parser fails in many ways.
-        raise InputError("The .npy file is damaged or truncated.") from error
-    values = channels_last(values[0] if values.ndim == 4 and len(values) == 1 else values)
-    if values.ndim == 3 and values.shape[2] == 2:
-        if not np.allclose(values.sum(axis=2), 1, atol=0.02):
-            raise InputError("The array has two channels that do not sum to 1; save the lesion's probability alone.")
-        values = values[..., 1]
-    return values.astype(np.float32 if values.dtype.kind == "f" else values.dtype.newbyteorder("="), copy=False)

@@ -1,28 +1,37 @@
 """Decode photos: upright, 8-bit RGB, whatever they were saved as."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from io import BytesIO
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageCms
 
 from segmentation.arrays import Pixels, Shape, fit_within, resize_pixels
 from segmentation.errors import InputError
-from segmentation.io.decoding import PictureFile as PictureFile
 from segmentation.io.decoding import (
+    HEAD,
     channels_last,
+    decode_picture,
     exif_orientation,
+    is_dicom,
+    open_file,
     open_picture,
     pending_turn,
-    to_array,
+    picture_format,
     turn_upright,
     turned_shape,
+    wide_tiff,
 )
+from segmentation.io.decoding import PictureFile as PictureFile
 from segmentation.photo import BASE_SIDE, Photo
 
 type PhotoSource = PictureFile | Image.Image | NDArray[Any]
+
+WHITES = (255, 1023, 4095, 16383, 65535)
+"""Cameras put 10, 12 or 14 bits into 16, which would otherwise come out nearly black."""
 
 
 @dataclass(frozen=True)
@@ -33,54 +42,76 @@ class Picture:
     full_shape: Shape
     orientation: int = 1
     format: str | None = None
-
-    def is_grey(self) -> bool:
-        return bool((self.pixels == self.pixels[..., :1]).all())
-
-    def looks_drawn(self, *, hinted: bool = False) -> bool:
-        """Tell a mask from a photo: a mask is black, white, one flat grey or pure colours nearly everywhere.
-
-        Where its name has `hinted` at a mask, any few flat colours will do.
-        """
-        step = max(1, max(self.pixels.shape[:2]) // 96)
-        red, green, blue = self.pixels[::step, ::step].reshape(-1, 3).T
-        low, high = np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
-        if self.format in ("JPEG", "HEIF") and (high.max() <= 24 or low.min() >= 231):
-            return False  # A blank frame from a camera is likelier than a blank mask in a camera's format.
-        drawn = (high <= 12) | (low >= 243) | ((low <= 4) & (high >= 100))
-        if (high <= 12).any() and (low == high).all():
-            drawn |= high == high.max()
-        if hinted and drawn.mean() < 0.9:
-            _, counts = np.unique(red.astype(int) << 16 | green.astype(int) << 8 | blue, return_counts=True)
-            return bool(np.sort(counts)[-6:].sum() >= 0.9 * red.size)
-        return bool(drawn.mean() >= 0.9)
+    attributes: dict[str, str] = field(default_factory=dict)
+    mm_per_pixel: float | None = None
 
 
 def read_picture(source: PhotoSource, longest: int | None = None) -> Picture:
-    """Decode a picture at its full size, or no longer than `longest`."""
+    """Decode a picture to sRGB, at its full size or no longer than `longest`."""
     if isinstance(source, np.ndarray):
-        values = channels_last(source)
-        shape, orientation, turn, kind = (values.shape[0], values.shape[1]), 1, 1, None
-    else:
-        with open_picture(source) as image:
-            orientation, turn, kind = exif_orientation(image), pending_turn(image), image.format
-            shape = image.height, image.width
-            if longest and kind == "JPEG" and image is not source:  # Draft mode would shrink a caller's own image.
-                image.draft(None, fit_within(shape, longest)[::-1])
-            values = to_array(image)
-    pixels = _to_rgb(values)
-    if longest and max(shape) > longest:
-        pixels = resize_pixels(pixels, fit_within(shape, longest))
+        return _from_array(source, longest)
+    if isinstance(source, Image.Image):
+        return _from_image(source, None, longest)
+    with open_file(source) as file:
+        if is_dicom(head := file.read(HEAD)):
+            from segmentation.formats.dicom import read_dicom
+
+            values, attributes, spacing = read_dicom(file)
+            return _from_array(values, longest, format="DICOM", attributes=attributes, mm_per_pixel=spacing)
+        if picture_format(head) == "TIFF" and (wide := wide_tiff(file)) is not None:
+            return _from_array(wide, longest, format="TIFF")
+        return _from_image(file, file, longest)
+
+
+def _from_array(values: NDArray[Any], longest: int | None, **facts: Any) -> Picture:
+    pixels = _to_rgb(channels_last(values))
+    shape = pixels.shape[0], pixels.shape[1]
+    return Picture(_reduced(pixels, shape, longest), shape, **facts)
+
+
+def _from_image(source: Image.Image | IO[bytes], file: IO[bytes] | None, longest: int | None) -> Picture:
+    with open_picture(source) as image:
+        orientation, turn, shape = exif_orientation(image), pending_turn(image), (image.height, image.width)
+        kind = "JPEG" if image.format == "MPO" else image.format
+        if longest and kind == "JPEG" and file:  # Draft mode would shrink a caller's own image.
+            image.draft(None, fit_within(shape, longest)[::-1])
+        profile = image.info.get("icc_profile")
+        to_srgb = _to_srgb(profile, "CMYK" if image.mode == "CMYK" else "RGB") if profile else None
+        if to_srgb and image.mode == "CMYK":
+            values, to_srgb = np.asarray(to_srgb.apply(image)), None
+        else:
+            values = decode_picture(image, file)
+    pixels = _reduced(_to_rgb(values), shape, longest)
+    if to_srgb:
+        pixels = np.asarray(to_srgb.apply(Image.fromarray(pixels)))
     return Picture(turn_upright(pixels, turn), turned_shape(shape, turn), orientation, kind)
+
+
+def _reduced(pixels: Pixels, shape: Shape, longest: int | None) -> Pixels:
+    return resize_pixels(pixels, fit_within(shape, longest)) if longest and max(shape) > longest else pixels
+
+
+@lru_cache(maxsize=8)
+def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """Like browsers, ignore a profile that is damaged or made for other channels."""
+    try:
+        own = ImageCms.ImageCmsProfile(BytesIO(profile))
+        description = ImageCms.getProfileDescription(own)
+        if description.startswith("sRGB") and "linear" not in description.lower():
+            return None
+        # Without its cache of the last pixel, one transform can serve several threads.
+        return ImageCms.buildTransform(own, ImageCms.createProfile("sRGB"), mode, "RGB", flags=ImageCms.Flags.NOCACHE)
+    except OSError, ImageCms.PyCMSError:
+        return None
 
 
 def read_photo(source: PhotoSource) -> Photo:
     """Decode a photo, upright, at the base size."""
     picture = read_picture(source, BASE_SIDE)
-    return Photo.from_pixels(picture.pixels, picture.full_shape)
+    return Photo.from_pixels(picture.pixels, picture.full_shape, partial(read_pixels, source))
 
 
-def read_pixels(source: PictureFile, longest: int | None = None) -> Pixels:
+def read_pixels(source: PhotoSource, longest: int | None = None) -> Pixels:
     """Decode a photo, upright, at its full size or no longer than `longest`."""
     return read_picture(source, longest).pixels
 
@@ -107,11 +138,10 @@ def _to_rgb(values: NDArray[Any]) -> Pixels:
 def _to_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
     if values.dtype == np.uint8:
         return values
+    if values.ndim == 3 and values.shape[2] in (2, 4):  # Alpha has the container's full depth, whatever colour has.
+        return np.dstack([_to_bytes(values[..., :-1].squeeze()), _to_bytes(values[..., -1])])
     low, high = float(values.min()), float(values.max())
-    if low < 0 or high > 65535:
+    if low < 0 or high > WHITES[-1]:
         raise InputError(f"The picture's values run from {low:g} to {high:g}; give 0 to 1, 0 to 255 or 16 bits.")
-    # Cameras put 10 or 12 bits into 16, which would otherwise come out nearly black.
-    white = (
-        1 if values.dtype.kind in "bf" and high <= 1 else next(top for top in (255, 1023, 4095, 65535) if high <= top)
-    )
+    white = 1 if values.dtype.kind in "bf" and high <= 1 else next(top for top in WHITES if high <= top)
     return np.asarray(values * np.float32(255 / white) + np.float32(0.5), np.uint8)

@@ -2,12 +2,18 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, islice
 
 from segmentation.errors import InputError
 from segmentation.io.cells import Row, read_sheets
-from segmentation.io.diagnoses import BENIGN, MALIGNANT, PH2_CODES, class_folder, describe, diagnosis_named
+from segmentation.io.diagnoses import BENIGN, MALIGNANT, PH2_CODES, class_folder, describe, diagnosis_named, is_finer
 from segmentation.io.names import Name, parse_name, split_named, strip_extension
+from segmentation.io.pairing import CaseIndex, Match
+
+HEADER_WITHIN = 50
+MARKS_WITHIN = 1000
 
 # Best first: HAM10000 has both `lesion_id` and `image_id`.
 _NAME_HEADERS = [
@@ -17,6 +23,7 @@ _NAME_HEADERS = [
 ]
 _DIAGNOSIS_HEADERS = ("diagnosis", "dx", "clinical_diagnosis", "diagnosis_3")
 _CLASS_HEADERS = ("class", "benign_malignant", "diagnosis_1")
+_FOLDER_HEADER = re.compile(r"^(patient|subject|folder|dir|directory)(_(id|no|number|name))?$")
 _EMPTY = ("", "nan", "n/a", "#n/a", "null")
 _MARKS = {"x": True, "true": True, "yes": True, "": False, "false": False, "no": False}
 
@@ -33,21 +40,50 @@ class Record:
     case: str
     attributes: dict[str, str]
 
-    def name(self, table: Name) -> Name:
+    def name(self, table: Name, folder: str = "") -> Name:
         """Return the name to look the case up by. The row says where it lies, or else the table's own folder does."""
         own = parse_name(f"{strip_extension(self.case.replace(chr(92), '/'))}.png")
-        split = split_named(self.attributes.get("split", "")) or own.split or table.split
-        return replace(own, folders=own.folders or table.folders, split=split)
+        split = split_named(self.attributes.get("split", "")) or own.place.split or table.place.split
+        place = own.place if own.place.folders else replace(table.place, category="")
+        folders = (*place.folders, folder) if folder else place.folders
+        root = "" if own.place.folders else place.root
+        return replace(own, extension="", place=replace(place, folders=folders, root=root, split=split))
 
 
-def read_table(data: bytes) -> list[Record]:
+def read_table(data: bytes, encoding: str = "") -> Iterator[Record]:
     """Read every sheet that has a column of case names. Values stay text, so leading zeros survive."""
-    sheets = read_sheets(data)
-    headed = [(rows, found) for rows in sheets if (found := _named_header(rows))]
-    headed = headed or [(rows, found) for rows in sheets if (found := _unnamed_header(rows))][:1]
-    if not headed:
+    fallback, found = None, False
+    for rows in read_sheets(data, encoding):
+        top = list(islice(rows, HEADER_WITHIN))
+        if header := _named_header(top):
+            found = True
+            yield from _records(top[header[0]], chain(top[header[0] + 1 :], rows), header[1])
+        elif not fallback and (header := _unnamed_header(top)):
+            fallback = _records(top[header[0]], chain(top[header[0] + 1 :], rows), header[1])
+    if not (found or fallback):
         raise NotATable("No header row was found. A table needs a column such as `image_id`, and one more.")
-    return [record for rows, (header, column) in headed for record in _records(rows, header, column)]
+    if fallback and not found:
+        yield from fallback
+
+
+def match_rows[T](
+    records: Sequence[Record], table: Name, index: CaseIndex[T], peers: Sequence[Name] = ()
+) -> list[Match[T] | None]:
+    """Find each row's case. Between namesakes, a column such as `patient` says which folder a row is of."""
+    repeats = Counter(record.case for record in records)
+    names = [record.name(table) for record in records]
+    unsure = [at for at, name in enumerate(names) if name.recurs or repeats[records[at].case] > 1]
+    columns = Counter(
+        key
+        for at in unsure
+        for key, value in records[at].attributes.items()
+        if key not in ("split", "diagnosis", "class", "fold")
+        for _ in range(bool(_FOLDER_HEADER.search(key)) + 2 * (index.has_folder(value) and not value.isdigit()))
+    )
+    for column, _ in columns.most_common(1):
+        for at in unsure:
+            names[at] = records[at].name(table, records[at].attributes.get(column, ""))
+    return index.match(names, "row", peers=peers)
 
 
 def _key(heading: str) -> str:
@@ -58,7 +94,7 @@ def _key(heading: str) -> str:
 def _named_header(rows: list[Row]) -> tuple[int, int] | None:
     """Return the header's index and its column of names. Of several candidates, a title is the narrower."""
     found = []
-    for index, (_, cells) in enumerate(rows[:50]):
+    for index, (_, cells) in enumerate(rows):
         keys = [_key(cell) for cell in cells]
         columns = (at for pattern in _NAME_HEADERS for at, key in enumerate(keys) if re.fullmatch(pattern, key))
         if (width := sum(map(bool, keys))) > 1 and (column := next(columns, None)) is not None:
@@ -68,7 +104,7 @@ def _named_header(rows: list[Row]) -> tuple[int, int] | None:
 
 def _unnamed_header(rows: list[Row]) -> tuple[int, int] | None:
     """Take the first full row as the header and its first column as the names, unless it looks like data."""
-    widths = [sum(map(bool, cells)) for _, cells in rows[:50]]
+    widths = [sum(map(bool, cells)) for _, cells in rows]
     if len(widths) < 2 or max(widths) < 2:
         return None
     index = widths.index(max(widths))
@@ -76,13 +112,22 @@ def _unnamed_header(rows: list[Row]) -> tuple[int, int] | None:
     return None if re.search(r"\d", heading) or len(heading) > 30 else (index, column)
 
 
-def _records(rows: list[Row], header: int, column: int) -> list[Record]:
-    headings = rows[header][1]
-    keys = [_key(heading) for heading in headings]
+def _records(header: Row, rows: Iterator[Row], column: int) -> Iterator[Record]:
+    keys = [_key(heading) for heading in header[1]]
     if twice := [key for key, count in Counter(keys).items() if key and count > 1]:
-        raise InputError(f"Line {rows[header][0]} has two columns called {twice[0]!r}: rename one.")
-    records = []
-    for line, cells in rows[header + 1 :]:
+        raise InputError(f"Line {header[0]} has two columns called {twice[0]!r}: rename one.")
+    records = _plain_records(header[1], keys, rows, column)
+    first = list(islice(records, MARKS_WITHIN))
+    marked = _marked_columns(first, keys)
+    for record in chain(first, records):
+        if marked:
+            _fold_marks(record, marked)
+        _standardise(record)
+        yield record
+
+
+def _plain_records(headings: list[str], keys: list[str], rows: Iterator[Row], column: int) -> Iterator[Record]:
+    for line, cells in rows:
         if cells == headings or len(cells) <= column or not cells[column]:
             continue
         if any(cells[len(keys) :]):
@@ -92,11 +137,7 @@ def _records(rows: list[Row], header: int, column: int) -> list[Record]:
         }
         values.pop(keys[column], None)
         if values:  # Otherwise it is a footnote or a legend.
-            records.append(Record(line, cells[column], values))
-    _fold_marked_columns(records, [key for key in keys if diagnosis_named(key) or key == "unk"], keys)
-    for record in records:
-        _standardise(record)
-    return records
+            yield Record(line, cells[column], values)
 
 
 def _value(cell: str) -> str:
@@ -111,24 +152,24 @@ def _mark(cell: str) -> bool | None:
         return _MARKS.get(cell.lower())
 
 
-def _fold_marked_columns(records: list[Record], columns: list[str], keys: list[str]) -> None:
-    """Turn a column per diagnosis, marked with 1 or X, into one `diagnosis`."""
-    marks = [(record, column, _mark(record.attributes.get(column, ""))) for record in records for column in columns]
-    odd = [(record, column) for record, column, mark in marks if mark is None]
-    if len(columns) < 2 or "diagnosis" in keys or len(odd) * 4 > len(marks):  # Many are probabilities, not marks.
-        return
-    if odd:
-        record, column = odd[0]
-        raise InputError(f"Line {record.line} has {record.attributes[column]!r} under {column!r}: put 1, 0 or X there.")
-    # ISIC 2017 has three diagnoses and a column for two of them.
-    unmarked = (
-        "nevus" if {diagnosis_named(column) for column in columns} == {"melanoma", "seborrheic keratosis"} else ""
-    )
-    for record in records:
-        cells = {column: record.attributes.pop(column, "").lower() for column in columns}
-        marked = [diagnosis_named(column) or "unknown" for column, cell in cells.items() if _mark(cell)]
-        if diagnosis := " and ".join(marked) or (unmarked if all(cells.values()) else ""):
-            record.attributes["diagnosis"] = diagnosis
+def _marked_columns(records: list[Record], keys: list[str]) -> list[str]:
+    """Return the columns, one for each diagnosis, that are marked with 1 or X."""
+    columns = [key for key in keys if diagnosis_named(key) or key == "unk"]
+    marks = [_mark(record.attributes.get(column, "")) for record in records for column in columns]
+    probabilities = marks.count(None) * 4 > len(marks)
+    return [] if len(columns) < 2 or "diagnosis" in keys or probabilities else columns
+
+
+def _fold_marks(record: Record, columns: list[str]) -> None:
+    cells = {column: record.attributes.pop(column, "") for column in columns}
+    for column, cell in cells.items():
+        if _mark(cell) is None:
+            raise InputError(f"Line {record.line} has {cell!r} under {column!r}: put 1, 0 or X there.")
+    marked = dict.fromkeys(diagnosis_named(column) or "unknown" for column, cell in cells.items() if _mark(cell))
+    if marked:
+        record.attributes["diagnosis"] = " and ".join(marked)
+    elif all(cells.values()) and set(map(diagnosis_named, columns)) == {"melanoma", "seborrheic keratosis"}:
+        record.attributes["diagnosis"] = "nevus"  # ISIC 2017 has three diagnoses and a column for two of them.
 
 
 def _standardise(record: Record) -> None:
@@ -141,6 +182,8 @@ def _standardise(record: Record) -> None:
         given = values.pop(source)
         if source == "diagnosis" and not diagnosis_named(given):
             values["diagnosis"] = given
+        elif is_finer(given):
+            values[source if source == "diagnosis_3" else "diagnosis_detail"] = given
         for key, value in describe(given).items():
             values.setdefault(key, value)
     for key in _CLASS_HEADERS:

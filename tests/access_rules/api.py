@@ -23,6 +23,8 @@ RULES = {
     "api:list_files": ("GET", "editor"),
     "api:answer_question": ("POST", "editor", JSON | {"data": {"topic": "lesion"}}),
     "api:discard_import": ("POST", "editor"),
+    "api:undo_import": ("POST", "editor"),
+    "api:delete_case": ("DELETE", "owner"),
     "api:start_run": ("POST", "editor", JSON | {"data": {"methods": ["otsu"]}}),
     "api:list_runs": ("GET", "viewer"),
     "api:watch_run": ("GET", "viewer"),

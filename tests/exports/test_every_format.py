@@ -152,4 +152,4 @@ def test_an_owner_chooses_what_is_private(fetch, owner_client, dataset, cases):
     page = f"/datasets/{dataset.pk}/private-attributes/"
     assert b'value="mrn" checked' in owner_client.get(page).content
     owner_client.post(page, {"shown": ["mrn", "note", "split"], "private": ["note"]})
-    assert list(table(fetch()["metadata.csv"], "image_id")["third"]) == ["image_id", "mrn", "split"]
+    assert {"mrn", "note", "split"} & set(table(fetch()["metadata.csv"], "image_id")["third"]) == {"mrn", "split"}

@@ -3,6 +3,7 @@
 import csv
 import io
 
+import cv2
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
@@ -87,6 +88,60 @@ def test_score_asks_about_an_inverted_set_and_writes_nothing(tmp_path):
     assert not (tmp_path / "s.csv").exists()
     run(score, *arguments, "--lesion", "black")
     assert float(scores(tmp_path / "s.csv")["a"]["jaccard"]) == 0.5
+
+
+LESIONS = [disc(centre=(0.3 + 0.02 * at, 0.28), radius=0.2 + 0.01 * at) for at in range(6)]
+
+
+def sigmoid(values):
+    return 1 / (1 + np.exp(-values))
+
+
+def soft(lesion):
+    return cv2.GaussianBlur(lesion * 0.96 + 0.02, (3, 3), 0)
+
+
+SAVED_WRONGLY = {
+    "letterboxed": lambda lesion: mask(np.pad(lesion, ((8, 8), (0, 0)))),
+    "letterboxed-top-left": lambda lesion: mask(np.pad(lesion, ((0, 16), (0, 0)))),
+    "transposed": lambda lesion: mask(lesion.T),
+    "flipped-horizontally": lambda lesion: mask(lesion[:, ::-1]),
+    "flipped-vertically": lambda lesion: mask(lesion[::-1]),
+    "rotated-270": lambda lesion: mask(np.rot90(lesion)),
+    "sigmoid-twice": lambda lesion: saved((sigmoid(soft(lesion)) * 255).round().astype(np.uint8)),
+    "another-scale": lambda lesion: saved((soft(lesion) * 100).astype(np.uint8)),
+}
+
+
+def score_set(tmp_path, predictions, *flags):
+    write(tmp_path / "truth", {f"c{at}_segmentation.png": mask(lesion) for at, lesion in enumerate(LESIONS)})
+    write(tmp_path / "net", {f"c{at}_unet_epoch50.png": content for at, content in enumerate(predictions)})
+    output = run(score, tmp_path / "truth", tmp_path / "net", "--csv", tmp_path / "s.csv", *flags)
+    return [float(row["jaccard"]) for row in scores(tmp_path / "s.csv").values()], output
+
+
+@pytest.mark.parametrize("mistake", SAVED_WRONGLY)
+def test_predictions_that_were_saved_wrongly_get_no_figure_until_the_user_says_how(tmp_path, mistake):
+    predictions = [*map(SAVED_WRONGLY[mistake], LESIONS)]
+    with pytest.raises(CommandError, match=f"--saved-as {mistake} or --saved-as is"):
+        score_set(tmp_path, predictions)
+    assert not (tmp_path / "s.csv").exists()
+    jaccards, output = score_set(tmp_path, predictions, "--saved-as", mistake)
+    assert min(jaccards) > 0.97 and "On the user's word" in output
+    assert np.mean(score_set(tmp_path, predictions, "--saved-as", "is")[0]) < 0.8
+
+
+def test_unreadable_prediction_is_not_scored_as_empty(tmp_path):
+    with pytest.raises(CommandError, match=r"c5_unet_epoch50\.png: The picture is .*truncated"):
+        score_set(tmp_path, [*map(mask, LESIONS[:5]), mask()[:60]])
+    assert not (tmp_path / "s.csv").exists()
+
+
+def test_faint_map_among_probability_maps_is_not_a_mask_of_zeros_and_ones(tmp_path):
+    maps = [saved((soft(lesion) * 255).astype(np.uint8)) for lesion in LESIONS[:5]]
+    jaccards, output = score_set(tmp_path, [*maps, saved(LESIONS[5].astype(np.uint8))])
+    assert min(jaccards[:5]) > 0.97 and jaccards[5] == 0
+    assert "*_unet_epoch50.png goes with *" in output
 
 
 def test_score_refuses_folders_that_share_no_name(tmp_path):

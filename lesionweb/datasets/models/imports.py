@@ -4,20 +4,17 @@ from django.urls import reverse
 
 from lesionweb.datasets.models.cases import Case, Reference
 from lesionweb.datasets.models.datasets import Dataset
-from lesionweb.jobs.models import Claimable
+from lesionweb.jobs.models import Claimable, Job
 
 
-class Import(Claimable):
-    """Files that arrived together, and the state of the job that takes them in."""
+class Import(models.Model):
+    """Files that arrived together. `lesionweb.importing` takes them in."""
 
     class Stage(models.TextChoices):
-        UPLOADING = "uploading", "Uploading"
-        READING = "reading", "Reading files"
-        NAMING = "naming", "Making cases"
-        PAIRING = "pairing", "Pairing"
-        DONE = "done", "Done"
-
-    WORKING = (Stage.READING, Stage.NAMING, Stage.PAIRING)
+        UPLOADING = "uploading"
+        READING = "reading"
+        DONE = "done"
+        UNDONE = "undone"
 
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="imports")
     created_by = models.ForeignKey(
@@ -27,17 +24,14 @@ class Import(Claimable):
     key = models.CharField(max_length=100, blank=True, help_text="By which a browser finds an unfinished upload again.")
     paths = models.JSONField(default=list, blank=True, help_text="What a command was given, in place of an upload.")
     host = models.TextField(blank=True, help_text="The machine that has those paths.")
-    answers = models.JSONField(default=dict, blank=True, help_text="Those given beforehand, for every mask.")
+    answers = models.JSONField(default=dict, blank=True, help_text="Those given beforehand, for every file.")
     method = models.CharField(max_length=100, blank=True, help_text="The name of its predictions, if it brings those.")
-    version = models.PositiveIntegerField(default=0, help_text="Which upload under that name it is.")
-    digest = models.CharField(max_length=64, blank=True, help_text="Of its predictions, once they can be used.")
+    version = models.PositiveIntegerField(default=0, help_text="Of its predictions, once they can be used.")
+    configuration_ids = models.JSONField(default=list, blank=True, help_text="Those that it made for predictions.")
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.UPLOADING, db_index=True)
-    problem = models.TextField(blank=True, help_text="Why it is held up, or why it stopped.")
-    stopped = models.BooleanField(default=False)
+    job = models.ForeignKey(Job, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
     total_count = models.PositiveIntegerField(default=0, help_text="Its files, once they are listed.")
     created_at = models.DateTimeField(auto_now_add=True)
-    started_at = models.DateTimeField(null=True, blank=True, help_text="When its present stage began.")
-    served_at = models.DateTimeField(null=True, blank=True, help_text="When a worker last gave it a turn.")
 
     def __str__(self) -> str:
         return self.title or f"Import {self.pk}"
@@ -47,7 +41,13 @@ class Import(Claimable):
 
     @property
     def working(self) -> bool:
-        return self.stage in self.WORKING and not self.stopped
+        return bool(self.job and self.job.running)
+
+    @property
+    def stopped(self) -> bool:
+        if self.job:
+            return self.job.state in (Job.State.FAILED, Job.State.CANCELLED)
+        return self.stage == self.Stage.READING
 
 
 class Part(models.Model):
@@ -68,13 +68,21 @@ class Part(models.Model):
         return f"{self.path} from byte {self.offset}"
 
 
-class ImportItem(models.Model):
+class ImportItem(Claimable):
     """One file that arrived, and what became of it."""
 
     class Role(models.TextChoices):
         PHOTO = "photo"
         MASK = "mask"
         TABLE = "table"
+        CASE = "case", "An exported case, with all its files"
+
+    class Step(models.IntegerChoices):
+        """What a pending item needs next."""
+
+        PLAN = 0
+        READ = 1
+        PLACE = 2
 
     class State(models.TextChoices):
         PENDING = "pending", "not yet placed"
@@ -84,29 +92,51 @@ class ImportItem(models.Model):
         ASKING = "asking", "waiting for an answer"
         REFUSED = "refused", "could not be used"
         PASSED = "passed", "passed over"
+        UNDONE = "undone", "undone"
 
     intake = models.ForeignKey(Import, on_delete=models.CASCADE, related_name="items", db_index=False)
     path = models.TextField()
-    sha256 = models.CharField(max_length=64, blank=True, db_index=True)
+    sha256 = models.CharField(max_length=64, blank=True)
     role = models.CharField(max_length=5, choices=Role, blank=True, help_text="Empty if it was not read.")
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
     reason = models.TextField(blank=True)
     file = models.FileField(blank=True, db_index=True, help_text="Its bytes, until it is placed.")
-    thumbnail = models.FileField(blank=True, db_index=True)
+    step = models.PositiveSmallIntegerField(choices=Step, default=Step.PLAN)
+    answers = models.JSONField(default=dict, blank=True)
+    declared = models.JSONField(default=dict, blank=True, help_text="What an annotation file or the user says it is.")
+
+    # The plan for it.
+    name = models.TextField(blank=True, help_text="Of a photo's case, if the photo is new.")
+    photo = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    rule = models.TextField(blank=True, help_text="The naming rule that paired it.")
+    series = models.TextField(blank=True, help_text="The set of masks that it belongs to.")
+    replicate = models.TextField(blank=True)
+
+    # What decoding it gave.
+    orientation = models.PositiveSmallIntegerField(default=1, help_text="A photo's EXIF code.")
+    draft = models.FileField(blank=True, db_index=True, help_text="A decoded mask, until its set has been judged.")
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
-    orientation = models.PositiveSmallIntegerField(default=1, help_text="A photo's EXIF code.")
-    inverted = models.BooleanField(default=False, help_text="Whether a mask looks so.")
-    topic = models.CharField(max_length=20, blank=True, help_text="Of its open question.")
-    group = models.CharField(max_length=200, blank=True, help_text="The set that it is asked about with, or its seed.")
-    answers = models.JSONField(default=dict, blank=True)
-    strays = models.JSONField(default=list, blank=True, help_text="A table's unused rows, as line, name and reason.")
+    area = models.PositiveIntegerField(default=0)
     outline = models.JSONField(default=list, blank=True)
+    traits = models.JSONField(default=dict, blank=True)
+
+    # Its open question.
+    topic = models.CharField(max_length=20, blank=True)
+    group = models.CharField(max_length=200, blank=True, help_text="The files that it is asked about with.")
+    options = models.JSONField(default=list, blank=True)
+
+    # What became of it.
     case = models.ForeignKey(Case, null=True, blank=True, on_delete=models.CASCADE, related_name="import_items")
     reference = models.ForeignKey(Reference, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    strays = models.JSONField(default=list, blank=True, help_text="A table's unused rows, as line, name and reason.")
+    changes = models.JSONField(default=dict, blank=True, help_text="What it added or altered, for undoing that.")
 
     class Meta:
-        indexes = [models.Index(fields=["intake", "state", "role", "id"], name="import_items_by_state")]
+        indexes = [
+            models.Index(fields=["intake", "state", "role", "id"], name="import_items_by_state"),
+            models.Index(fields=["state", "step", "id"], name="import_items_by_step"),
+        ]
 
     def __str__(self) -> str:
         return self.path

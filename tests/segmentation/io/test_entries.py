@@ -64,6 +64,16 @@ def test_deflate64_zip_opens(tmp_path):
     assert of_archive(tmp_path, "w.zip", raw_zip(b"a.txt", 9, packed, b"a" * 1001)) == {"w.zip/a.txt": b"a" * 1001}
 
 
+def test_utf8_name_without_its_flag_is_read(tmp_path):
+    assert of_archive(tmp_path, "m.zip", raw_zip("épaule.txt".encode(), 0, b"a", b"a")) == {"m.zip/épaule.txt": b"a"}
+
+
+def test_tar_header_of_absurd_size_is_not_read(tmp_path):
+    info = tarfile.TarInfo("name")
+    info.type, info.size = tarfile.GNUTYPE_LONGNAME, 1 << 30
+    assert "absurd size" in of_archive(tmp_path, "x.tar", info.tobuf(tarfile.GNU_FORMAT) + bytes(1024))["x.tar"]
+
+
 def test_roots_keep_the_folders_that_carry_meaning_or_tell_them_apart(tmp_path):
     write(tmp_path, {"test/masks/1.png": b"1", "north/pics/1.png": b"2", "south/pics/1.png": b"3"})
     found = contents(tmp_path / "test/masks", tmp_path / "north/pics", tmp_path / "south/pics")

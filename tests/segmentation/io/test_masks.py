@@ -1,15 +1,19 @@
+import gzip
 from io import BytesIO
 
 import cv2
+import nibabel
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
+from matplotlib import colormaps
 from PIL import Image
 
 from segmentation import InputError
-from segmentation.io.masks import align_mask, encode_mask, looks_inverted, read_mask
+from segmentation.io.masks import align_mask, decode_mask, encode_mask, read_mask
 from segmentation.io.questions import Question, Reading
 from tests.made_up import disc, jaccard, npy, photo, saved, skin
 
@@ -27,7 +31,13 @@ def paletted(indices, palette, **options):
     return saved(image, **options)
 
 
+def tiff(values, **options):
+    tifffile.imwrite(buffer := BytesIO(), values, **options)
+    return buffer.getvalue()
+
+
 EXACT = {
+    "int64 TIFF": lambda m: tiff(m.astype(np.int64)),
     "1-bit PNG": lambda m: saved(m),
     "1-bit BMP": lambda m: saved(m, "BMP"),
     "1-bit TIFF": lambda m: saved(m, "TIFF", compression="group4"),
@@ -137,6 +147,16 @@ def test_a_photo_is_not_a_mask():
 
 
 RAMP = np.tile(np.linspace(0.005, 0.995, 100), (10, 1))
+LOGITS = np.log(RAMP / (1 - RAMP))
+
+
+def npz(**arrays):
+    np.savez_compressed(buffer := BytesIO(), **arrays)
+    return buffer.getvalue()
+
+
+def nifti(values):
+    return gzip.compress(nibabel.Nifti1Image(values, np.eye(4)).to_bytes())
 
 
 @pytest.mark.parametrize(
@@ -147,12 +167,37 @@ RAMP = np.tile(np.linspace(0.005, 0.995, 100), (10, 1))
         npy(RAMP),
         npy(RAMP.astype(np.float16)[None, None]),
         npy(np.stack([1 - RAMP, RAMP])),
+        npy(LOGITS[None]),
+        npy(np.stack([-LOGITS / 2, LOGITS / 2])),
+        npz(probabilities=np.stack([1 - RAMP, RAMP])[:, None], spacing=np.ones(3)),
+        nifti(RAMP.T[..., None].astype(np.float32)),
+        tiff(RAMP),
     ],
-    ids=["8-bit", "16-bit", "npy", "batch of one", "softmax"],
+    ids=["8-bit", "16-bit", "npy", "batch of one", "softmax", "logits", "two logits", "npz", "NIfTI", "float64 TIFF"],
 )
 def test_probabilities_are_cut_at_the_threshold(data):
     assert predicted(data).sum() == 500
     assert predicted(data, threshold=0.8).sum() == 200
+
+
+@pytest.mark.parametrize("name", ["viridis", "plasma", "inferno", "magma", "cividis", "jet", "turbo", "hot"])
+def test_probabilities_in_a_colour_map_are_read_back(name):
+    data = saved(colormaps[name](RAMP, bytes=True))
+    assert (predicted(data).sum(), predicted(data, threshold=0.8).sum()) == (500, 200)
+    assert np.array_equal(predicted(saved(colormaps[name](LESION * 1.0, bytes=True))), LESION)
+
+
+def test_threshold_applies_to_a_map_of_two_faint_values():
+    data = saved(np.where(LESION, 40, 3).astype(np.uint8))
+    assert not predicted(data).any()
+    assert np.array_equal(predicted(data, threshold=0.1), LESION)
+
+
+def test_tiff_of_several_pages_is_a_question():
+    data = tiff(np.stack([LESION, SECOND]).astype(np.uint8), photometric="minisblack")
+    with pytest.raises(Question, match="2 pages"):
+        read(data)
+    assert np.array_equal(read(data, page=2), SECOND)
 
 
 def test_faint_probabilities_are_not_stretched_into_a_lesion():
@@ -169,7 +214,8 @@ def test_a_threshold_leaves_hard_masks_alone():
     ("data", "cause"),
     [
         (npy(np.array([{"a": 1}]), allow_pickle=True), "pickled"),
-        (npy(RAMP * 10 - 5), "logits"),
+        (nifti(np.zeros((8, 8, 8), np.uint8)), "volume of 8 × 8 × 8"),
+        (npz(a=RAMP, b=RAMP), "holds 2 arrays"),
         (npy(RAMP * np.nan), "NaN"),
         (npy(RAMP)[:200], "truncated"),
         (npy(RAMP).replace(b"(10, 100), }    ", b"(50000, 50000),}"), "megapixels"),
@@ -184,8 +230,7 @@ def test_bad_prediction_is_refused_with_its_cause(data, cause):
 
 
 def test_inverted_mask_is_noticed_and_can_be_turned_back():
-    assert looks_inverted(~LESION)
-    assert not looks_inverted(LESION) and not looks_inverted(LESION | True)
+    assert [decode_mask(each).traits.polarity for each in (~LESION, LESION, LESION | True)] == [-1, 1, 0]
     assert np.array_equal(read(saved(~LESION), lesion="black"), LESION)
 
 

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from segmentation import InputError
 from segmentation.io.entries import printable
 from segmentation.io.names import parse_name
 from segmentation.io.pairing import CaseIndex, name_cases
@@ -12,7 +11,8 @@ def photo_of(mask, *photos):
     index = CaseIndex()
     for path in photos:
         index.add(parse_name(path), path)
-    return index.find(parse_name(mask))
+    (match,) = index.match([parse_name(mask)], "reference")
+    return None if not match or match.doubt else f"one of {match.rivals + 1}" if match.rivals else match.case
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,7 @@ def test_folders_decide_between_namesakes():
     assert photo_of("masks.zip/validation/1.png", *photos) == "val/images/1.jpg"
     assert photo_of("masks/south/2.png", *photos) == "images/south/2.jpg"
     assert photo_of("test/masks/1.png", *photos) is None
-    with pytest.raises(InputError, match="fits 2 cases"):
-        photo_of("masks/2.png", *photos)
+    assert photo_of("masks/2.png", *photos) == "one of 2"
 
 
 @given(
@@ -93,7 +92,7 @@ def test_only_colliding_names_get_their_folder():
     ],
 )
 def test_folders_give_split_and_class(path, split, category):
-    assert (parse_name(path).split, parse_name(path).category) == (split, category)
+    assert (parse_name(path).place.split, parse_name(path).place.category) == (split, category)
 
 
 @pytest.mark.parametrize(

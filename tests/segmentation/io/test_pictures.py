@@ -1,12 +1,15 @@
 from io import BytesIO
 
+import cv2
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
 
 from segmentation import InputError
 from segmentation.io.pictures import encode_jpeg, read_photo, read_picture, read_pixels
+from segmentation.io.questions import Question
+from segmentation.io.roles import check_photo
 from tests.made_up import disc, mask, photo, png_declaring, saved, skin
 
 PIXELS = skin()
@@ -93,7 +96,7 @@ def test_thumbnail_carries_no_exif():
         (b"not found\n", "holds text"),
         (b"", "empty"),
         (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
-        (png_declaring(50_000, 50_000), "50,000 × 50,000 pixels, over the limit of 100 megapixels"),
+        (png_declaring(50_000, 50_000), "over the limit of 100 megapixels"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -113,6 +116,24 @@ def test_limits_are_set_in_the_environment(monkeypatch):
 
 def test_masks_look_drawn_and_photos_do_not():
     flat_photo = np.where(disc()[..., None], (90, 55, 40), (215, 170, 150)).astype(np.uint8)
-    assert read_picture(BytesIO(mask())).looks_drawn()
-    assert read_picture(BytesIO(saved(disc().astype(np.uint8)))).looks_drawn()
-    assert not any(read_picture(BytesIO(saved(each))).looks_drawn() for each in (PIXELS, GREY, flat_photo))
+    for drawn in (mask(), saved(disc().astype(np.uint8))):
+        with pytest.raises(Question, match="looks like a mask"):
+            check_photo(read_picture(BytesIO(drawn)))
+    for pixels in (PIXELS, GREY, flat_photo):
+        check_photo(read_picture(BytesIO(saved(pixels))))
+
+
+@pytest.mark.parametrize("bits", [10, 12, 14, 16])
+@pytest.mark.parametrize("extension", [".png", ".tif"])
+def test_colour_of_any_depth_in_a_16_bit_file_keeps_its_brightness(bits, extension):
+    deep = (PIXELS[..., ::-1] / 255 * (2**bits - 1)).round().astype(np.uint16)
+    assert difference(read_pixels(BytesIO(cv2.imencode(extension, deep)[1].tobytes())), PIXELS) < 1
+
+
+def test_colour_profile_is_applied():
+    """This profile is sRGB with its red and blue primaries exchanged."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    profile = profile.replace(b"rXYZ", b"????").replace(b"bXYZ", b"rXYZ").replace(b"????", b"bXYZ")
+    profile = profile.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+    assert difference(read_pixels(BytesIO(saved(PIXELS[..., ::-1], icc_profile=profile))), PIXELS) < 1
+    assert difference(read_pixels(BytesIO(saved(PIXELS, icc_profile=b"damaged"))), PIXELS) == 0

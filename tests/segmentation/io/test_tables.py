@@ -6,6 +6,7 @@ import pytest
 from openpyxl import Workbook
 
 from segmentation import InputError
+from segmentation.io.questions import Question
 from segmentation.io.tables import read_table
 
 CLEAN = 'image_id,dx,age,site\n007,mel,55.0,Rücken\n010,nv,,"arm, left"\n'
@@ -35,7 +36,6 @@ def workbook(rows, name_format="General"):
 VARIANTS = {
     "clean": CLEAN,
     "BOM and CRLF": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-    "Windows": CLEAN.encode("cp1252"),
     "Excel's Unicode text": "image_id\tdx\tage\tsite\n007\tmel\t55\tRücken\n010\tnv\t\tarm, left\n".encode("utf-16"),
     "semicolons": "sep=;\nImage ID;DX;Age;Site\n007;MEL;55,0;Rücken\n010;NV;;arm, left\n",
     "title and empty rows": "Photos, by site\n\n,,,\n" + CLEAN.replace("\n", "\n\n") + "Exported in May\n",
@@ -124,16 +124,69 @@ def test_fuzzed_table_gives_text_or_a_refusal(data):
             )
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("冬拜挂蔼", "utf-8"), ("冬拜挂蔼", "utf-16"), ("é", "cp1252")])
+@pytest.mark.parametrize(("name", "encoding"), [("冬拜挂蔼", "utf-8"), ("冬拜挂蔼", "utf-16")])
 def test_text_is_not_garbled(name, encoding):
     table = f"image_id,dx,age,site,seen\n007,mel,45,Rücken,2021-03-14\n{name},nv,60,arm,2020-11-02\n"
     first, second = read_table(table.encode(encoding))
     assert (first.attributes["site"], second.case) == ("Rücken", name)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Rücken", "cp1252"), ("спина", "cp1251"), ("łokieć", "cp1250"), ("背中", "cp932"), ("背部", "gbk")],
+)
+def test_table_that_is_not_unicode_is_a_question_that_shows_its_text(text, encoding):
+    data = f"image_id,site\na,{text}\n".encode(encoding)
+    with pytest.raises(Question, match=f"{encoding}: {text}"):
+        read(data)
+    assert next(read_table(data, encoding)).attributes == {"site": text}
+    assert next(read_table(f"image_id,site\na,{text}\n".encode(), encoding)).attributes == {"site": text}
+
+
+def test_a_column_has_one_decimal_mark():
+    assert read("image;depth;count\na;1,25;1,250\nb;0,125;12\nc;1,250;7\n") == {
+        "a": {"depth": "1.25", "count": "1,250"},
+        "b": {"depth": "0.125", "count": "12"},
+        "c": {"depth": "1.250", "count": "7"},
+    }
+
+
+def test_merged_cells_fill_their_rows_and_hidden_sheets_are_left_out():
+    book = Workbook()
+    for row in (["image", "age", "patient"], ["a", 4, "Ann"], ["b", 5], ["c", 6]):
+        book.active.append(row)
+    book.active.merge_cells("C2:C3")
+    draft = book.create_sheet()
+    draft.sheet_state = "hidden"
+    for row in (["image", "age"], ["d", 7]):
+        draft.append(row)
+    book.save(buffer := io.BytesIO())
+    assert {case: row.get("patient") for case, row in read(buffer.getvalue()).items()} == {
+        "a": "Ann",
+        "b": "Ann",
+        "c": None,
+    }
+
+
+@pytest.mark.parametrize(
+    ("term", "diagnosis"),
+    [
+        *(
+            (term, "melanoma")
+            for term in ("Melanoma Invasive", "Melanoma in situ", "Melanoma, NOS", "Melanoma metastasis")
+        ),
+        ("Squamous cell carcinoma, Invasive", "squamous cell carcinoma"),
+        ("Nevus, Spitz", "nevus"),
+    ],
+)
+def test_isic_archives_terms_count_as_their_diagnosis_and_are_kept(term, diagnosis):
+    row = read(f'isic_id,diagnosis_3\na,"{term}"\n')["a"]
+    assert (row["diagnosis"], row["diagnosis_3"]) == (diagnosis, term)
+
+
 def test_one_odd_mark_does_not_silently_cost_every_row_its_diagnosis():
     table = "image,MEL,NV\na,1.0e+00,0\nb,{},0\nc,0,1\n"
-    found = read_table(table.format("NaN").encode())
+    found = list(read_table(table.format("NaN").encode()))
     assert [record.attributes.get("diagnosis") for record in found] == ["melanoma", None, "nevus"]
     with pytest.raises(InputError, match="Line 3 has '#DIV/0!' under 'mel'"):
-        read_table(table.format("#DIV/0!").encode())
+        read(table.format("#DIV/0!"))

@@ -3,8 +3,10 @@ from pathlib import Path
 from typing import Any
 
 from lesionweb import commands
-from lesionweb.terminal import add_overwrite_flag, finish, with_progress
-from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
+from lesionweb.saved_names import method_called
+from lesionweb.terminal import add_answer_flags, add_overwrite_flag, finish, with_progress
+from segmentation.io.questions import Reading
+from segmentation.methods import DEFAULT_METHOD, method_keys
 
 
 class Command(commands.Command):
@@ -20,6 +22,7 @@ class Command(commands.Command):
         target.add_argument("--out", type=Path, metavar="DIR", help="the folder for the masks")
         target.add_argument("--list-params", action="store_true", help="describe the method's parameters instead")
         add_overwrite_flag(parser)
+        add_answer_flags(parser, "role", "page")
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["list_params"]:
@@ -31,17 +34,18 @@ class Command(commands.Command):
         count = segment_files(
             options["images"],
             out,
-            options["method"],
+            method_called(options["method"]),
             dict(options["param"]),
             remarks,
             with_progress,
+            reading=Reading.of(options),
             overwrite=options["overwrite"],
         )
         self.stdout.write(f"Wrote {count} {'mask' if count == 1 else 'masks'} to {out}.")
         finish(self, notes=remarks.notes, problems=remarks.problems)
 
     def describe(self, key: str) -> None:
-        method = get_method(key)
+        method = method_called(key)
         self.stdout.write(f"{method.label}: {method.description}")
         for name, schema in method.defaults.model_json_schema()["properties"].items():
             values = schema.get("enum") or [schema.get("minimum", "false"), schema.get("maximum", "true")]

@@ -1,1 +1,0 @@
-"""Turn the files that people bring into cases, references and attributes."""

@@ -1,1 +1,0 @@
-"""Predictions that users made elsewhere, taken in as a method of one dataset."""

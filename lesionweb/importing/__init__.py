@@ -1,0 +1,1 @@
+"""Carry out a plan from `segmentation.io`: photos, masks, tables and predictions take one road."""
