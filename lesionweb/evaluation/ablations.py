@@ -36,7 +36,8 @@ def resolve_variant(
     saved = resolve(name, dataset, user, changes)[0]
     if saved.uploaded:
         raise InputError(f"{name!r} is a set of uploaded predictions, and has no parameters.")
-    return [configure(saved.method, saved.params | settings, fitted_on=saved.fitted_on)]
+    shown = text if saved.of_model else ""  # A model's key would mean nothing in a table.
+    return [configure(saved.method, saved.params | settings, name=shown, fitted_on=saved.fitted_on)]
 
 
 def variant_of(configuration: Configuration) -> str:

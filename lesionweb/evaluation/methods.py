@@ -4,13 +4,10 @@ from django.db.models import Q
 
 from lesionweb.evaluation.models import ModelFile
 from lesionweb.evaluation.models.model_files import KEY_PREFIX
+from lesionweb.evaluation.models.model_files import is_model as is_model
 from segmentation.errors import InputError
 from segmentation.methods import get_method, method_keys
 from segmentation.methods.base import Method
-
-
-def is_model(key: str) -> bool:
-    return key.startswith(KEY_PREFIX) and key not in method_keys()
 
 
 def find_method(key: str) -> Method:

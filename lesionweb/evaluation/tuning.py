@@ -79,13 +79,13 @@ def keep_result(tuning: Tuning, user: User | None) -> None:
         tuning.method, tuning.params, name=tuning.name, dataset=tuning.dataset, user=user, fitted_on=tuning.fitted_on
     )
     tuning.save(update_fields=["configuration"])
-    record(user, tuning.dataset, "tuned", f"{tuning.method} as {tuning.configuration.address}")
+    record(user, tuning.dataset, "tuned", f"{tuning.method_name} as {tuning.configuration.address}")
 
 
 def findings(tuning: Tuning) -> list[str]:
     """Say in sentences what a finished tuning found, and how far to trust it."""
     assert tuning.jaccard is not None
-    cases, method = f"{tuning.case_count:,} case{'s' * (tuning.case_count != 1)}", find_method(tuning.method)
+    cases = f"{tuning.case_count:,} case{'s' * (tuning.case_count != 1)}"
     if tuning.gain is None:
         said = [f"Mean Jaccard {tuning.jaccard:.3f} on the {cases} that it was tuned on, which flatters it."]
     else:
@@ -94,6 +94,10 @@ def findings(tuning: Tuning) -> list[str]:
             f"{tuning.jaccard:.3f}: a gain of {tuning.gain:+.3f} (95% interval {tuning.gain_low:+.3f} to "
             f"{tuning.gain_high:+.3f})."
         ]
+    try:
+        method = find_method(tuning.method)
+    except InputError as gone:
+        return [*said, str(gone)]
     if not tuning.improved:
         kept = "defaults" if tuning.start == method.defaults.model_dump(mode="json") else "starting values"
         said.append(f"That is no clear gain, so the {kept} are kept.")

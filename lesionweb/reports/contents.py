@@ -122,7 +122,7 @@ def _describe(study: Study, method: Contender) -> str:
     parts = [
         f"Uploaded predictions, version {first.version}"
         if first.uploaded
-        else f"Method {first.method}, version {first.version}"
+        else f"{'An ONNX model' if first.of_model else f'Method {first.method}'}, version {first.version}"
     ]
     if len(method.rows) > 1:
         parts.append(f"Replicates: {', '.join(each.replicate for each in method.configurations)}")

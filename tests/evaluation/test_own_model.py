@@ -14,7 +14,7 @@ from lesionweb.accounts.tokens import create_token
 from lesionweb.datasets.files import mend
 from lesionweb.datasets.services import create_dataset
 from lesionweb.evaluation.configurations import resolve, saved_configurations
-from lesionweb.evaluation.models import ModelFile, Prediction, Result
+from lesionweb.evaluation.models import ModelFile, Prediction, Result, Tuning
 from lesionweb.evaluation.own_models.services import delete_model
 from lesionweb.operations.deleting import delete_dataset
 from segmentation.errors import InputError
@@ -78,6 +78,15 @@ def test_its_stages_are_shown_and_its_threshold_is_tuned(dataset, owner_client, 
     assert (params["threshold"], params["input"]) == (0.74, "imagenet")
     run = finished_run(dataset, "mine-tuned")
     assert Result.objects.get(run_case__run=run).score.values["jaccard"] == 1
+
+    pages = [f"/datasets/{dataset.pk}/{page}/" for page in ("tune", "runs/new", "models", "activity")]
+    pages.append(Tuning.objects.get().get_absolute_url())
+    key = ModelFile.objects.get().key
+    for address in pages:
+        page = owner_client.get(address).text
+        assert "mine" in page and key not in page, address
+    delete_model(model_file=ModelFile.objects.get())
+    assert [owner_client.get(address).status_code for address in pages] == [200] * len(pages)
 
 
 def test_the_api_adds_lists_runs_and_deletes_it(dataset, cases, client, owner, onnx_file):

@@ -9,6 +9,7 @@ from django.urls import reverse
 from lesionweb.datasets.files import read_stored
 from lesionweb.datasets.models import Dataset
 from lesionweb.datasets.models.masks import WriteOnce
+from segmentation.methods import method_keys
 
 if TYPE_CHECKING:
     from segmentation.methods.base import Method
@@ -18,6 +19,26 @@ KEY_PREFIX = "model-"
 
 def new_key() -> str:
     return f"{KEY_PREFIX}{uuid.uuid4().hex}"
+
+
+def is_model(key: str) -> bool:
+    return key.startswith(KEY_PREFIX) and key not in method_keys()
+
+
+class OfMethod:
+    """For rows whose `method` may be a model's key, which means nothing to people."""
+
+    method: str
+
+    @property
+    def of_model(self) -> bool:
+        return is_model(self.method)
+
+    @property
+    def method_name(self) -> str:
+        if not self.of_model:
+            return self.method
+        return ModelFile.objects.filter(key=self.method).values_list("name", flat=True).first() or "a deleted model"
 
 
 class ModelFile(WriteOnce):

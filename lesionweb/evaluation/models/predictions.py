@@ -3,9 +3,10 @@ from django.db.models import Q
 
 from lesionweb.datasets.models import Case, Dataset, Reference
 from lesionweb.datasets.models.masks import StoredMask, WriteOnce
+from lesionweb.evaluation.models.model_files import OfMethod
 
 
-class Configuration(WriteOnce):
+class Configuration(OfMethod, WriteOnce):
     """A method at one version with one set of parameters, or one set of uploaded predictions."""
 
     name = models.TextField(help_text="What commands and CSV files call it: a method's key, or a user's name for it.")

@@ -3,10 +3,11 @@ from django.db import models
 from django.urls import reverse
 
 from lesionweb.datasets.models import Dataset
+from lesionweb.evaluation.models.model_files import OfMethod
 from lesionweb.evaluation.models.predictions import Configuration
 
 
-class Tuning(models.Model):
+class Tuning(OfMethod, models.Model):
     """One fit of a method's parameters to a dataset's references: what was asked, and later what was found."""
 
     dataset = models.ForeignKey(Dataset, on_delete=models.CASCADE, related_name="tunings")
