@@ -16,8 +16,8 @@ from segmentation.errors import InputError
 LIBRARY_ONLY = {"segment", "score"}
 """These start without Django's apps, settings or data folder."""
 
-LOADED_ALONE = dict.fromkeys(
-    ("segment", "score", "import_dataset", "import_predictions", "import_model", "evaluate"), "lesionweb.evaluation"
+LOADED_ALONE = dict.fromkeys(("segment", "score", "import_model", "evaluate"), "lesionweb.evaluation") | dict.fromkeys(
+    ("import_dataset", "import_predictions", "undo_import"), "lesionweb.importing"
 )
 """These, by their apps, import the site only as they run, so their help needs no start of Django."""
 

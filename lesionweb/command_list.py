@@ -11,6 +11,7 @@ GROUPS = {
         "audit": "Find copies, leaks between splits and broken references",
         "import_predictions": "Add a model's masks as a method",
         "import_model": "Add an ONNX model as a method",
+        "undo_import": "Take back what an import added",
         "tune": "Fit a method's parameters to a dataset's references",
         "evaluate": "Run methods on a dataset, and print their scores",
         "report": "Write a run's tables, charts and comparison",
