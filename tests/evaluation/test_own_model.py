@@ -6,6 +6,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
+from PIL import Image
 from playwright.sync_api import expect
 
 import segmentation
@@ -21,6 +22,7 @@ from segmentation.errors import InputError
 from segmentation.models.guard import stop_all
 from segmentation.synthetic import draw_lesion
 from tests.factories import add_case, do_all_work, finished_run
+from tests.installation import Installation
 from tests.onnx_models import DARK, dark_blue, saved
 
 
@@ -47,6 +49,27 @@ def test_a_run_gives_the_masks_that_python_gives(dataset, onnx_file, tmp_path):
     prediction = case.predictions.get()
     assert (prediction.read() == segmentation.segment(draw_lesion(0, (600, 800))[0], onnx_file, input="imagenet")).all()
     assert prediction.area and prediction.seconds > 0
+
+
+def test_segment_takes_the_file_directly(onnx_file, tmp_path):
+    pixels = draw_lesion(0, (600, 800))[0]
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    call_command("segment", tmp_path / "a.png", "--method", onnx_file, "--input", "imagenet", "--out", tmp_path / "out")
+    expected = segmentation.segment(pixels, onnx_file, input="imagenet")
+    assert segmentation.score(expected, tmp_path / "out" / "a_segmentation.png")["jaccard"] == 1
+
+
+def test_a_restored_model_gives_the_same_mask(installation, onnx_file, tmp_path):
+    pixels = draw_lesion(0)[0]
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    installation.run("import_dataset", tmp_path / "a.png", "--dataset", "Drawn")
+    installation.run("import_model", onnx_file, "--dataset", "Drawn", "--name", "mine", "--input", "imagenet")
+    installation.run("backup", tmp_path / "backup.tar.gz")
+    restored = Installation(tmp_path / "restored")
+    restored.run("restore", tmp_path / "backup.tar.gz")
+    restored.run("segment", tmp_path / "a.png", "--method", "mine", "--out", tmp_path / "out")
+    expected = segmentation.segment(pixels, onnx_file, input="imagenet")
+    assert expected.any() and segmentation.score(expected, tmp_path / "out" / "a_segmentation.png")["jaccard"] == 1
 
 
 def test_the_command_points_out_a_wrong_declaration_and_each_change_is_a_version(dataset, cases, onnx_file, tmp_path):
@@ -81,6 +104,8 @@ def test_its_stages_are_shown_and_its_threshold_is_tuned(dataset, owner_client, 
 
     pages = [f"/datasets/{dataset.pk}/{page}/" for page in ("tune", "runs/new", "models", "activity")]
     pages.append(Tuning.objects.get().get_absolute_url())
+    pages.append(f"/cases/{case.pk}/?run={run.pk}")
+    assert "stages/?method=mine-tuned%401" in owner_client.get(pages[-1]).text
     key = ModelFile.objects.get().key
     for address in pages:
         page = owner_client.get(address).text

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from lesionweb import commands
+from lesionweb.evaluation.own_models.flags import add_model_flags, declared_by
 from lesionweb.saved_names import method_called
 from lesionweb.terminal import add_answer_flags, add_overwrite_flag, finish, with_progress
 from segmentation.io.questions import Reading
@@ -15,7 +16,10 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("images", nargs="*", type=Path, metavar="IMAGES", help="photos, folders or archives")
         parser.add_argument(
-            "--method", default=DEFAULT_METHOD, metavar="KEY", help=f"{', '.join(method_keys())} (default: %(default)s)"
+            "--method",
+            default=DEFAULT_METHOD,
+            metavar="KEY",
+            help=f"{', '.join(method_keys())}, FILE.onnx, or a saved name or its FILE.json (default: %(default)s)",
         )
         parser.add_argument("--param", action="append", default=[], type=commands.assignment, metavar="NAME=VALUE")
         target = parser.add_mutually_exclusive_group(required=True)
@@ -23,6 +27,7 @@ class Command(commands.Command):
         target.add_argument("--list-params", action="store_true", help="describe the method's parameters instead")
         add_overwrite_flag(parser)
         add_answer_flags(parser, "role", "page")
+        add_model_flags(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["list_params"]:
@@ -35,7 +40,7 @@ class Command(commands.Command):
             options["images"],
             out,
             method_called(options["method"]),
-            dict(options["param"]),
+            declared_by(options),
             remarks,
             with_progress,
             reading=Reading.of(options),
