@@ -37,12 +37,29 @@ def refine(
     *,
     drawn: PhotoSource | Literal[False] | None = None,
 ) -> Mask:
-    """Return the outline that agrees with `clicks`, as a boolean mask of the photo's upright size.
+    """Correct an outline by clicks.
 
-    A click is `(x, y, is_lesion)` in the upright photo's pixels; with None for `is_lesion`, it is a point of the
-    border. `mask` is the outline before the first click, by default the network's. Its pixels that are marked in
-    `drawn` are a person's work, and move only near a click. By default those are the pixels where it differs from
-    the network's outline; give `drawn=False` to let all of it move.
+    Parameters
+    ----------
+    photo : path, file, Pillow image or array
+    clicks : iterable of (x, y, is_lesion)
+        In the upright photo's pixels. With None for `is_lesion`, a click is a point of the border.
+    mask : path, file, Pillow image or array, optional
+        The outline before the first click. By default, the network's.
+    drawn : mask or False, optional
+        The pixels of `mask` that are a person's work, and move only near a click. By default, those where it differs
+        from the network's outline. False lets all of it move.
+
+    Returns
+    -------
+    ndarray of bool
+        The outline that agrees with every click, at the upright photo's size.
+
+    Examples
+    --------
+    >>> mask = segmentation.refine("photo.jpg", [(256, 192, True), (20, 20, False)])
+    >>> bool(mask[192, 256]), bool(mask[20, 20])
+    (True, False)
     """
     picture = read_photo(photo)
     start = None if mask is None else read_start(mask, picture.full_shape)
