@@ -76,7 +76,7 @@ def _describe(command: BaseCommand, intake: Import) -> list[str]:
     from lesionweb.importing.summary import Summary, counted
 
     summary = Summary(intake)
-    lines = [f"Import {intake.pk}.", *summary.sentences(), *summary.rules(), *summary.remarks()]
+    lines = [f"Import number {intake.pk}, of {intake}:", *summary.sentences(), *summary.rules(), *summary.remarks()]
     lines += [f"  {row['count']:,} like {row['path']}: {row['reason']}" for row in summary.passed_over()]
     left_out = summary.left_out()
     lines += [f"{item.path}: {item.reason}" for item in left_out.filter(state=ImportItem.State.WAITING)[:SHOWN]]

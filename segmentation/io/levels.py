@@ -186,7 +186,7 @@ def _is_ink_on_paper(pixels: NDArray[np.uint8], paper: NDArray[np.float64], ink:
         return True
     inside = pixels[drawn][:: max(1, np.count_nonzero(drawn) // 10_000)]
     counts = np.sort(np.unique(_packed(inside), return_counts=True)[1])
-    pure = (ink.min() <= 24 and ink.max() >= 100) or (np.ptp(ink) <= 24 and paper.max() <= 24)
+    pure = (ink.min() <= 24 and ink.max() >= 100) or (ink.min() >= 231 and paper.max() <= 24)
     near_ink = (np.abs(inside - ink).max(axis=1) <= ANOTHER_COLOUR).mean()
     return bool(counts[-4:].sum() >= 0.5 * len(inside) or (pure and near_ink >= 0.8))
 

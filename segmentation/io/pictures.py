@@ -56,7 +56,9 @@ def read_picture(source: PhotoSource, longest: int | None = None) -> Picture:
         if is_dicom(head := file.read(HEAD)):
             from segmentation.formats.dicom import read_dicom
 
-            values, attributes, spacing = read_dicom(file)
+            values, attributes, spacing = read_dicom(
+                BytesIO(head + file.read())
+            )  # pydicom asks other files for a name.
             return _from_array(values, longest, format="DICOM", attributes=attributes, mm_per_pixel=spacing)
         if picture_format(head) == "TIFF" and (wide := wide_tiff(file)) is not None:
             return _from_array(wide, longest, format="TIFF")
