@@ -87,6 +87,7 @@ document.addEventListener("DOMContentLoaded", () => {
   const cause = document.querySelector("main .notice.error[role=status]");
   Object.assign(cause, { id: "refusal", role: "alert" });
   form.append(cause);
+  form.closest("details")?.setAttribute("open", "");
   editable[0]?.setAttribute("aria-describedby", cause.id);
   editable[0]?.focus({ preventScroll: true });
   cause.scrollIntoView({ block: "nearest" });

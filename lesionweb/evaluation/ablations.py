@@ -40,15 +40,6 @@ def resolve_variant(
     return [configure(saved.method, saved.params | settings, name=shown, fitted_on=saved.fitted_on)]
 
 
-def variant_of(configuration: Configuration) -> str:
-    """Return the text that gives a built-in method at these settings again, or nothing if they are its defaults."""
-    if configuration.dataset_id or configuration.method not in method_keys():
-        return ""
-    defaults = get_method(configuration.method).defaults.model_dump(mode="json")
-    changed = [f"{name}={value}" for name, value in configuration.params.items() if value != defaults.get(name, value)]
-    return f"{configuration.method}:{','.join(changed)}" if changed else ""
-
-
 def named(text: str, contenders: Iterable[Contender]) -> list[Contender]:
     """Return those of some runs' methods that a user means by a name, or by what they gave `evaluate`."""
     contenders, (key, settings) = list(contenders), split_settings(text)

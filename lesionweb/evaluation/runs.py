@@ -31,6 +31,7 @@ def start_run(
     case_filter: CaseFilter | None = None,
     rater: str = "",
     name: str = "",
+    within: Run | None = None,
     user: User | None = None,
 ) -> Run:
     """Pin the chosen cases' references and attributes, and hand them to the workers."""
@@ -39,10 +40,10 @@ def start_run(
         raise InputError("Choose at least one method.")
     if rater and not Reference.objects.filter(case__dataset=dataset, rater=rater).exists():
         raise InputError(f"{dataset} has no references by {rater!r}.")
-    cases = case_filter.apply(dataset.cases.all())
+    cases = case_filter.apply(cases_of(within) if within else dataset.cases.all())
     if not cases.exists():
         raise InputError(f"No case of {dataset} has {case_filter}." if case_filter else f"{dataset} has no cases yet.")
-    name = name.strip() or ", ".join(dict.fromkeys(each.label for each in configurations))
+    name = name.strip() or _short_name(configurations)
     run = Run(
         dataset=dataset, name=Truncator(name).chars(200), created_by=user, selection=case_filter.query, rater=rater
     )
@@ -51,14 +52,32 @@ def start_run(
 
 def repeat_run(run: Run, *, user: User | None = None) -> Run:
     """Make a new run of the same cases against today's references. It segments only what has no stored mask."""
-    cases = run.dataset.cases.filter(run_cases__run=run)
+    twins = run.dataset.runs.filter(state=Run.State.RUNNING, pk__gt=run.pk, selection=run.selection, rater=run.rater)
+    if under_way := next((each for each in twins if each.configurations == run.configurations), None):
+        return under_way
     again = Run(dataset=run.dataset, name=run.name, created_by=user, selection=run.selection, rater=run.rater)
-    return _pin(again, run.configurations, cases)
+    return _pin(again, run.configurations, cases_of(run))
+
+
+def cases_of(run: Run) -> QuerySet[Case]:
+    return run.dataset.cases.filter(run_cases__run=run)
+
+
+def rename_run(run: Run, name: str) -> None:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= 200 or "\0" in name:
+        raise InputError("A run's name has 1 to 200 characters.")
+    Run.objects.filter(pk=run.pk).update(name=name)
 
 
 def cancel_run(run: Run) -> None:
     """Keep the results that it has. Its job sees this, and goes on to sum them up."""
     Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.CANCELLED, ended_at=timezone.now())
+
+
+def _short_name(configurations: Sequence[Configuration]) -> str:
+    first, *others = dict.fromkeys(each.label for each in configurations)
+    return f"{first} and {len(others)} other methods" if len(others) > 1 else " and ".join([first, *others])
 
 
 def _pin(run: Run, configurations: Sequence[Configuration], cases: QuerySet[Case]) -> Run:

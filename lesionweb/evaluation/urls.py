@@ -9,6 +9,7 @@ urlpatterns = [
     path("datasets/<int:pk>/runs/new/", runs.new_run, name="new_run"),
     path("runs/<int:pk>/", runs.run, name="run"),
     path("runs/<int:pk>/cancel/", runs.cancel, name="cancel"),
+    path("runs/<int:pk>/rename/", runs.rename, name="rename"),
     path("runs/<int:pk>/repeat/", runs.repeat, name="repeat"),
     path("predictions/<int:pk>/mask.png", runs.prediction_mask, name="prediction_mask"),
     path("cases/<int:pk>/stages/", stages.stages, name="stages"),

@@ -3,6 +3,7 @@ RULES = {
     "evaluation:new_run": ("POST", "editor"),
     "evaluation:run": ("GET", "viewer"),
     "evaluation:cancel": ("POST", "editor"),
+    "evaluation:rename": ("POST", "editor"),
     "evaluation:repeat": ("POST", "editor"),
     "evaluation:prediction_mask": ("GET", "viewer"),
     "evaluation:stages": ("GET", "viewer"),

@@ -19,10 +19,7 @@ def test_one_run_holds_a_method_at_several_settings(dataset, owner_client):
     call_command("report", "Synthetic", "--method", variants[1], stdout=(out := io.StringIO()))
     assert run.configurations[1].label in out.getvalue() and run.configurations[0].label not in out.getvalue()
 
-    again = owner_client.get(reverse("reports:compare", args=[run.pk])).context["again"]
-    url = reverse("evaluation:new_run", args=[dataset.pk])
-    typed = owner_client.get(f"{url}?{again}").context["form"]["variants"]
-    owner_client.post(url, {"variants": typed})
+    owner_client.post(reverse("evaluation:new_run", args=[dataset.pk]), {"variants": "\r\n".join(variants)})
     do_all_work()
     assert dataset.runs.latest("pk").pk != run.pk and dataset.runs.latest("pk").configurations == run.configurations
 

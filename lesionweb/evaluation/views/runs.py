@@ -1,6 +1,7 @@
 from django.core.paginator import Paginator
-from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.http import HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from lesionweb.accounts.models import UserRequest
@@ -13,7 +14,7 @@ from lesionweb.evaluation.ablations import resolve_variant
 from lesionweb.evaluation.configurations import saved_configurations
 from lesionweb.evaluation.models import Prediction
 from lesionweb.evaluation.parameters import parameter_fields, submitted_changes
-from lesionweb.evaluation.runs import cancel_run, get_run, repeat_run, start_run
+from lesionweb.evaluation.runs import cancel_run, cases_of, get_run, rename_run, repeat_run, start_run
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD, get_method, method_keys
 
@@ -28,9 +29,16 @@ def runs(request: UserRequest, pk: int) -> HttpResponse:
 def new_run(request: UserRequest, pk: int) -> HttpResponse:
     dataset = get_dataset(request.user, pk, Role.EDITOR)
     form = request.POST if request.method == "POST" else request.GET
+    # "Add methods": an earlier run's own configurations, at their own versions, on its own cases.
+    earlier = get_object_or_404(dataset.runs, pk=add_to) if (add_to := form.get("add_to", "")).isdecimal() else None
+    if earlier and list(form) == ["add_to"]:
+        form = QueryDict(earlier.selection, mutable=True)
+        form["rater"] = earlier.rater
+        form.setlist("kept", [str(each.pk) for each in earlier.configurations])
+    kept = [each for each in earlier.configurations if str(each.pk) in form.getlist("kept")] if earlier else []
     case_filter, chosen, error = CaseFilter.from_query(form), form.getlist("method"), None
     variants = [line.strip() for line in form.get("variants", "").splitlines() if line.strip()]
-    cases = case_filter.apply(dataset.cases.all())
+    cases = case_filter.apply(cases_of(earlier) if earlier else dataset.cases.all())
     counts = {"case_count": cases.count(), "unscored_count": cases.filter(reference=None).count()}
     if request.headers.get("HX-Target") == "case-count":
         return render(request, "evaluation/new_run.html#case-count", counts)
@@ -38,7 +46,8 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
         try:
             run = start_run(
                 dataset=dataset,
-                configurations=[
+                configurations=kept
+                + [
                     configuration
                     for name in (*chosen, *variants)
                     for configuration in resolve_variant(
@@ -48,6 +57,7 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
                 case_filter=case_filter,
                 rater=form.get("rater", ""),
                 name=form.get("name", ""),
+                within=earlier,
                 user=request.user,
             )
             return redirect(run)
@@ -59,11 +69,13 @@ def new_run(request: UserRequest, pk: int) -> HttpResponse:
         "dataset": dataset,
         "methods": [(key, m, parameter_fields(m, submitted_changes(form, f"{key}."), f"{key}.")) for key, m in methods],
         "saved": saved_configurations(dataset, request.user).items(),
-        "chosen": chosen if chosen or variants or error else [DEFAULT_METHOD],
+        "chosen": chosen if chosen or variants or earlier or error else [DEFAULT_METHOD],
         "facets": facets_in(dataset).items(),
         "case_filter": case_filter,
         "raters": raters.values_list("rater", flat=True).distinct(),
         "form": form,
+        "earlier": earlier,
+        "kept": kept,
         "error": error,
         "current_tab": "Runs",
     }
@@ -84,6 +96,14 @@ def cancel(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def repeat(request: UserRequest, pk: int) -> HttpResponse:
     return redirect(repeat_run(get_run(request.user, pk, Role.EDITOR), user=request.user))
+
+
+@require_POST
+def rename(request: UserRequest, pk: int) -> HttpResponse:
+    renamed = get_run(request.user, pk, Role.EDITOR)
+    rename_run(renamed, request.POST.get("name", ""))
+    page = request.headers.get("Referer", "")
+    return redirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else renamed)
 
 
 def prediction_mask(request: UserRequest, pk: int) -> HttpResponseBase:

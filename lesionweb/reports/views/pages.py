@@ -1,5 +1,4 @@
 from typing import Any
-from urllib.parse import urlencode
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -7,7 +6,6 @@ from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.filters import tags_in
-from lesionweb.evaluation.ablations import variant_of
 from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.study import Study
@@ -64,10 +62,6 @@ def compare(request: UserRequest, pk: int) -> HttpResponse:
         context = _charts_context(study) | {"section": section, "galleries": galleries}
         # One chart leads: the best two case by case, or a lone method's distribution.
         context["charts"] = [find_chart(study, "distribution" if a is b else "versus")]
-    firsts = {each.configurations[0]: variant_of(each.configurations[0]) for each in study.methods}
-    again = [("method", first.name) for first, variant in firsts.items() if not variant]
-    again += [("variants", "\n".join(filter(None, firsts.values()))), ("rater", study.run.rater)]
-    context["again"] = "&".join(filter(None, [study.run.selection, urlencode([pair for pair in again if pair[1]])]))
     return _page(request, study, "compare", ["cohort", "metric", "by", "group", "a", "b"], context)
 
 
