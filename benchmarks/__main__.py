@@ -12,6 +12,10 @@ BENCHMARKS = (
     "swapped_references",
     "photo_sizes",
     "overheads",
+    "clicks",
+    "style",
+    "notebook",
+    "stored_results",
     "scale",
 )
 

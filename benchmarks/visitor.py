@@ -14,6 +14,9 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 
 from lesionweb.accounts.models import User  # noqa: E402
 from lesionweb.accounts.tokens import create_token  # noqa: E402
+from lesionweb.downloads.models import Download  # noqa: E402
+from lesionweb.downloads.offering import send  # noqa: E402
+from lesionweb.jobs.foreground import see_through  # noqa: E402
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Visitor:
         with CaptureQueriesContext(connection) as queries:
             began = time.process_time()
             response: Any = self.client.get(path) if form is None else self.client.post(path, form)
+            if response.status_code == 302 and form is None:  # A large download, which a worker would make.
+                download = Download.objects.latest("created_at")
+                see_through(download.job)
+                download.refresh_from_db()
+                response = send(download)
             for _ in response.streaming_content if response.streaming else ():
                 pass
             seconds = time.process_time() - began

@@ -3,6 +3,7 @@ from .errors import InputError as InputError
 from .measuring import measure as measure
 from .models.onnx_files import load_model as load_model
 from .notebook.comparing import compare as compare
+from .notebook.evaluating import evaluate as evaluate
 from .notebook.overlays import overlay as overlay
 from .scoring import score as score
 from .segmenting import predict as predict

@@ -3,6 +3,7 @@
 A copy may be renamed, saved again, resized, squeezed, mirrored, turned by right angles or brightened.
 """
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -24,6 +25,8 @@ TEST_COPIES = frozenset(
 )
 """The cases of ISIC 2017 `test` that `isic_name` recognises, rightly: the challenge itself repeats these photos."""
 
+_ISIC_NAME = re.compile(r"ISIC_\d{7}", re.IGNORECASE)
+
 
 def perceptual_hash(square: Miniature) -> NDArray[np.uint8]:
     return np.packbits(spectrum(square, FREQUENCIES) > 0)
@@ -36,6 +39,15 @@ def isic_name(square: Miniature) -> str | None:
     differing = np.bitwise_count(turns[:, :, None] ^ known).sum(axis=1, dtype=np.uint16).min(axis=0)
     best = differing.argmin()
     return str(names[best]) if 1 - 2 * differing[best] / FREQUENCIES**2 >= LEAST_CORRELATION else None
+
+
+def isic_identities(name: str, square: Miniature | None) -> set[str]:
+    """Return a photo's ISIC names: those in its own name, and the one that its look gives away."""
+    names = {each.upper() for each in _ISIC_NAME.findall(name)}
+    # Under their official names those stay in `test`, or its mean would not compare with any published one.
+    if square is not None and names.isdisjoint(TEST_COPIES) and (known := isic_name(square)):
+        names.add(known)
+    return names
 
 
 def isic_names() -> frozenset[str]:

@@ -121,6 +121,13 @@ class Reading:
                 raise InputError(f"The {topic} is a number such as {example}, not {answers[topic]!r}.") from None
         return cls(**answers | {"name": re.sub(r"\s+", " ", answers.get("name", "")).strip()})
 
+    @classmethod
+    def of_both(cls, given: Mapping[str, Any]) -> tuple[Self, Self]:
+        """Take the answers for references, whose `lesion` is `truth_lesion`, and those for predictions."""
+        return cls.of({**given, "lesion": given.get("truth_lesion"), "threshold": None, "saved_as": None}), cls.of(
+            given
+        )
+
     def given(self) -> dict[str, Any]:
         return {topic: answer for topic, answer in vars(self).items() if answer}
 

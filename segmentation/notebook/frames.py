@@ -9,9 +9,10 @@ import pandas as pd
 
 from segmentation.errors import InputError
 from segmentation.metrics.table import METRICS
-from segmentation.reports.rows import NUMERIC_COLUMNS, OWN_COLUMNS
+from segmentation.reports.rows import NUMERIC_COLUMNS, OWN_COLUMNS, case_header, case_rows
 from segmentation.results.attributes import attribute_key
 from segmentation.results.scores import MEASURED, Contender, Scores, attribute_columns
+from segmentation.results.study import Options, Study
 
 type FrameSource = pd.DataFrame | str | os.PathLike[str]
 
@@ -22,6 +23,12 @@ def read_frame(source: FrameSource) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return source.reset_index() if {"case", "method"} & set(source.index.names) else source
     return pd.read_csv(source, dtype=str, keep_default_na=False)  # As text, so that the case 007 keeps its zeros.
+
+
+def frame_of(scores: Scores, *, missing_as_empty: bool) -> pd.DataFrame:
+    study = Study(scores, Options(missing_as_empty=missing_as_empty))
+    frame = pd.DataFrame(list(case_rows(study)), columns=case_header(study))
+    return frame.astype({key: float for key in (*NUMERIC_COLUMNS, "corrected_jaccard") if frame[key].dtype == object})
 
 
 def texts_of(column: Iterable[object]) -> list[str]:
@@ -65,7 +72,9 @@ def scores_from(frame: pd.DataFrame) -> Scores:
 
     first_rows = np.unique(case_of, return_index=True)[1]
     others = {
-        attribute_key(str(name).removeprefix("attribute_")): texts(name) for name in frame if name not in OWN_COLUMNS
+        attribute_key(str(name).removeprefix("attribute_")): texts(name)
+        for name in frame
+        if name not in (*OWN_COLUMNS, "failure")
     }
     sources = texts("reference_derived_from")
     stored = columns | {key: columns[key] == 1 for key in ("failed", "empty", "fitted")}
@@ -92,7 +101,4 @@ def _contenders(variants: list[tuple[str, str]]) -> tuple[Contender, ...]:
     grouped: dict[str, dict[int, str]] = {}
     for row, (name, replicate) in enumerate(variants):
         grouped.setdefault(name, {})[row] = replicate
-    return tuple(
-        Contender(name, name, position, tuple(rows), tuple(rows), tuple(rows.values()))
-        for position, (name, rows) in enumerate(grouped.items())
-    )
+    return Contender.listed(grouped)

@@ -33,6 +33,14 @@ class Contender:
     configurations: tuple[Any, ...] = ()
     """Whatever else the table's maker keeps of each row."""
 
+    @classmethod
+    def listed(cls, methods: Mapping[str, Mapping[int, str]]) -> tuple[Self, ...]:
+        """Make contenders of each name's rows, given with their replicates."""
+        return tuple(
+            cls(name, name, position, tuple(rows), tuple(rows), tuple(rows.values()))
+            for position, (name, rows) in enumerate(methods.items())
+        )
+
     @property
     def pk(self) -> int:
         return self.ids[0]

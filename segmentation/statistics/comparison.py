@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from segmentation.statistics.resampling import bootstrap_means, holm, interval, permutation_p_values, totals_by_unit
 from segmentation.statistics.subgroups import mean_intervals
@@ -160,8 +160,8 @@ def _tests_on(
             pair,
             interval=interval(draws, len(sizes)),
             p_permutation=float(p),
-            p_wilcoxon=float(stats.wilcoxon(by_unit).pvalue) if by_unit.any() else None,
-            p_t=float(stats.ttest_1samp(by_unit, 0).pvalue) if np.ptp(by_unit) > TIE else None,
+            p_wilcoxon=float(scipy.stats.wilcoxon(by_unit).pvalue) if by_unit.any() else None,
+            p_t=float(scipy.stats.ttest_1samp(by_unit, 0).pvalue) if np.ptp(by_unit) > TIE else None,
         )
         for pair, by_unit, p, draws in zip(pairs, differences / sizes, p_values, resampled, strict=True)
     ]

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import stats
 
 from segmentation.statistics.comparison import share_first
 from segmentation.statistics.resampling import CONFIDENCE, SEED, bootstrap_means, totals_by_unit
@@ -41,7 +41,7 @@ def consensus(datasets: Sequence[tuple[Values, NDArray[np.intp]]], *, higher_is_
     """Rank methods, given methods × cases and each case's unit for each dataset. No value may be missing."""
 
     def ranked(means: Values) -> Values:
-        return np.asarray(stats.rankdata((-means if higher_is_better else means).round(_DIGITS), axis=0))
+        return np.asarray(scipy.stats.rankdata((-means if higher_is_better else means).round(_DIGITS), axis=0))
 
     ranks = np.array([ranked(scores.mean(axis=1)) for scores, _ in datasets])
     means, units = ranks.mean(axis=0), [totals_by_unit(*each) for each in datasets]
@@ -59,5 +59,5 @@ def consensus(datasets: Sequence[tuple[Values, NDArray[np.intp]]], *, higher_is_
 
 def _tau(ranks: Values, drawn: Values) -> float | None:
     distinct, counts = np.unique(drawn, axis=1, return_counts=True)
-    taus = np.repeat([stats.kendalltau(ranks, each).statistic for each in distinct.T], counts)
+    taus = np.repeat([scipy.stats.kendalltau(ranks, each).statistic for each in distinct.T], counts)
     return float(np.nanmedian(taus)) if np.isfinite(taus).any() else None

@@ -6,8 +6,8 @@ All methods share each draw, as one product of matrices, so ten thousand cases t
 import warnings
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import stats
 
 from segmentation.statistics.summaries import Values
 
@@ -36,8 +36,8 @@ def bootstrap_means(totals: Values, sizes: Values, seed: int = SEED) -> Values:
         sums = columns @ weights.T
         return np.asarray(sums[:-1] / sums[-1])
 
-    with warnings.catch_warnings(action="ignore", category=stats.DegenerateDataWarning):
-        result = stats.bootstrap(
+    with warnings.catch_warnings(action="ignore", category=scipy.stats.DegenerateDataWarning):
+        result = scipy.stats.bootstrap(
             (np.arange(count),),
             means,
             n_resamples=BOOTSTRAP_RESAMPLES,
@@ -50,7 +50,7 @@ def bootstrap_means(totals: Values, sizes: Values, seed: int = SEED) -> Values:
 
 def interval(resampled: Values, units: int) -> tuple[float, float]:
     """Return the expanded percentile interval. The plain one is too narrow for small samples, as z is beside t."""
-    tail = stats.norm.cdf(np.sqrt(units / (units - 1)) * stats.t.ppf((1 - CONFIDENCE) / 2, units - 1))
+    tail = scipy.stats.norm.cdf(np.sqrt(units / (units - 1)) * scipy.stats.t.ppf((1 - CONFIDENCE) / 2, units - 1))
     low, high = np.quantile(resampled, [tail, 1 - tail])
     return float(low), float(high)
 
@@ -68,7 +68,7 @@ def permutation_p_values(differences: Values, tests: int = 0) -> Values:
     pairs, units = differences.shape
     draws = permutation_count(max(pairs, tests))
     if 2**units <= draws:
-        exact = stats.permutation_test(
+        exact = scipy.stats.permutation_test(
             (differences,), _absolute_sum, permutation_type="samples", alternative="greater", n_resamples=draws, axis=1
         )
         return np.asarray(exact.pvalue)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
-from scipy import stats
 
 from segmentation.statistics.resampling import bootstrap_means, holm, interval, totals_by_unit
 from segmentation.statistics.summaries import FEWEST_UNITS, Values
@@ -36,7 +36,7 @@ def find_gaps(
     Cases with the same label in `groups` are not independent. Holm's correction covers every test that is made.
     """
     units = np.arange(scores.shape[1]) if groups is None else np.unique(groups, return_inverse=True)[1]
-    known, ranks = ~np.isnan(scores), stats.rankdata(scores, axis=1, nan_policy="omit")
+    known, ranks = ~np.isnan(scores), scipy.stats.rankdata(scores, axis=1, nan_policy="omit")
     gaps = [
         [
             _gap(row[has], rank[has], inside[has], units[has])
@@ -93,5 +93,5 @@ def _rank_test(ranks: Values, inside: NDArray[np.bool_], units: NDArray[np.intp]
     for side, count, sign in zip(sides, counts, (1, -1), strict=True):
         influences[side] = sign * (ranks[side] - ranks[side].mean()) / side.sum() * np.sqrt(count / (count - 1))
     robust = np.sum(np.bincount(units, weights=influences) ** 2)
-    p_robust = stats.t.sf(difference / np.sqrt(robust), min(counts) - 1) if robust else 0
-    return float(2 * max(stats.norm.sf(difference / np.sqrt(plain)), p_robust))
+    p_robust = scipy.stats.t.sf(difference / np.sqrt(robust), min(counts) - 1) if robust else 0
+    return float(2 * max(scipy.stats.norm.sf(difference / np.sqrt(plain)), p_robust))

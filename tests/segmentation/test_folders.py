@@ -74,8 +74,10 @@ def test_score_pairs_two_archives_and_counts_a_missing_prediction(tmp_path):
     write(tmp_path, {"data.zip": zipped(truth), "net.tgz": tarred(outputs, "gz")})
     output = run(score, tmp_path / "data.zip", tmp_path / "net.tgz", "--csv", tmp_path / "s.csv")
     rows = scores(tmp_path / "s.csv")
-    assert {case: float(row["jaccard"]) for case, row in rows.items()} == {"a": 0.5, "b": 0.5, "c": 1, "'=d": 0}
-    assert rows["'=d"]["failure"] and "Failures: 1" in output and "1 of 4 predictions" in output
+    assert {case: row["jaccard"] for case, row in rows.items()} == {"a": "0.5", "b": "0.5", "c": "1.0", "'=d": ""}
+    assert rows["'=d"]["failure"] and "Missing: 1 of 4, with no score" in output and "1 of 4 predictions" in output
+    run(score, tmp_path / "data.zip", tmp_path / "net.tgz", "--csv", tmp_path / "s.csv", "--missing-as-empty")
+    assert scores(tmp_path / "s.csv")["'=d"]["jaccard"] == "0.0"
     run(score, tmp_path / "data.zip", tmp_path / "net.tgz", "--csv", tmp_path / "s.csv", "--threshold", 0.3)
     assert float(scores(tmp_path / "s.csv")["b"]["jaccard"]) == 1
 

@@ -5,9 +5,11 @@ import re
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import batched
+from itertools import batched, count
 from tempfile import TemporaryFile
 from xml.sax.saxutils import escape
+
+from pydantic_core import to_json
 
 from segmentation.reports.cells import Value
 
@@ -34,17 +36,26 @@ def with_rows(workbook: bytes, additions: Mapping[int, tuple[str, Rows]]) -> Ite
                 (extent, rows), (head, end, tail) = parts[name], source.read(name).decode().partition("</sheetData>")
                 with target.open(name, "w") as sheet:
                     sheet.write(re.sub(r'<dimension ref="[^"]*"', f'<dimension ref="{extent}"', head).encode())
-                    for batch in batched(enumerate(rows, 2), _ROWS_AT_ONCE):
-                        sheet.write("".join([_row(*each) for each in batch]).encode())
+                    numbers = count(2)
+                    for batch in batched(rows, _ROWS_AT_ONCE):
+                        cells = zip(*map(_cells, zip(*batch, strict=True)), strict=True)
+                        sheet.write(
+                            "".join([f'<row r="{next(numbers)}">{"".join(row)}</row>' for row in cells]).encode()
+                        )
                     sheet.write(f"{end}{tail}".encode())
         file.seek(0)
         while chunk := file.read(_CHUNK):
             yield chunk
 
 
-def _row(number: int, values: Sequence[Value]) -> str:
-    cells = ["<c/>" if v is None else _text(v) if isinstance(v, str) else f"<c><v>{v!r}</v></c>" for v in values]
-    return f'<row r="{number}">{"".join(cells)}</row>'
+def _cells(column: Sequence[Value]) -> list[str]:
+    # JSON's writer turns numbers into text several times as fast as `repr`.
+    if str not in set(map(type, column)):
+        joined = to_json(column, inf_nan_mode="null")[1:-1].decode().replace(",", "</v></c>,<c><v>")
+        return f"<c><v>{joined}</v></c>".replace("<c><v>null</v></c>", "<c/>").split(",")
+    return [
+        "<c/>" if each is None else _text(each) if isinstance(each, str) else f"<c><v>{each}</v></c>" for each in column
+    ]
 
 
 @lru_cache(maxsize=256)
