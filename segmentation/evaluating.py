@@ -6,17 +6,18 @@ import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from io import BytesIO
-from typing import TYPE_CHECKING, Any, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
 from segmentation.io.diagnoses import describe
-from segmentation.io.entries import Entry
+from segmentation.io.entries import Entry, open_entries
 from segmentation.io.pairing import CaseIndex
 from segmentation.io.pictures import read_photo
 from segmentation.io.plan import File, Known, Planned, accepted, list_files
@@ -51,6 +52,12 @@ class Listing(NamedTuple):
 
     name: str
     entries: list[Entry]
+    is_file: bool = False
+
+    @classmethod
+    def of(cls, path: str | os.PathLike[str], stack: ExitStack) -> Self:
+        """List a file, folder or archive, which can be read until `stack` closes."""
+        return cls(os.fspath(path), list(stack.enter_context(open_entries([path]))), Path(path).is_file())
 
 
 @dataclass
@@ -89,7 +96,8 @@ def score_sets(
         for name, each in contenders.items()
         if isinstance(each, Listing)
     }
-    if len(truth.entries) == len(cases) == 1 and listed and all(len(each) == 1 for each in listed.values()):
+    single = all(each.is_file for each in (truth, *contenders.values()) if isinstance(each, Listing))
+    if single and len(cases) == 1 and all(len(each) == 1 for each in listed.values()):
         cases = [
             replace(cases[0], names=[*cases[0].names, *(each[0].name for each in listed.values())])
         ]  # A pair of files.

@@ -16,7 +16,7 @@ from tqdm.auto import tqdm
 
 from segmentation.errors import InputError
 from segmentation.evaluating import Listing, score_sets
-from segmentation.io.entries import Declared, Entry, open_entries
+from segmentation.io.entries import Declared, Entry
 from segmentation.io.limits import MB, Limits
 from segmentation.io.names import strip_extension
 from segmentation.io.pictures import read_picture
@@ -128,7 +128,7 @@ def evaluate(
 
 def _listing(source: Pictures, name: str, stack: ExitStack, *, photos: bool = False) -> Listing:
     if isinstance(source, str | os.PathLike):
-        return Listing(str(source), list(stack.enter_context(open_entries([source]))))
+        return Listing.of(source, stack)
     if not isinstance(source, Mapping):
         if not hasattr(source, "__len__") or getattr(source, "ndim", 3) < 3:
             raise InputError(f"Give {name} as a folder, an archive, a mapping by case or a sequence of pictures.")

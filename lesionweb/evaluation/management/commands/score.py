@@ -35,21 +35,14 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> None:
         from segmentation.evaluating import Listing, score_sets
-        from segmentation.io.entries import open_entries
         from segmentation.mask_sets import Remarks
         from segmentation.results.study import Options, Study
 
         remarks, outputs, readings = Remarks(), Outputs("score", options["overwrite"]), Reading.of_both(options)
         outputs.check(filter(None, [options["csv"]]))
         with ExitStack() as stack:
-
-            def listing(path: Path) -> Listing:
-                return Listing(str(path), list(stack.enter_context(open_entries([path]))))
-
-            truth, sets = (
-                listing(options["truth"]),
-                {name: listing(path) for name, path in _named(options["predictions"])},
-            )
+            truth = Listing.of(options["truth"], stack)
+            sets = {name: Listing.of(path, stack) for name, path in _named(options["predictions"])}
             scores = score_sets(truth, sets, remarks, readings=readings, progress=with_progress)
         if scores:
             view = Options(metric=options["metric"], by=options["by"], missing_as_empty=options["missing_as_empty"])
