@@ -75,7 +75,7 @@ def save_settings(
     last = _visible(dataset, user).filter(name=name).exclude(method="").order_by("revision", "pk").last()
     fitted = method.fitted_on.union(fitted_on)
     settings = dataset.pk, key, method.params(changes).model_dump(mode="json"), fitted
-    if last and (last.dataset_id, last.method, last.params, set(last.fitted_on)) == settings:
+    if last and (last.dataset_id, last.method, last.params, frozenset(last.fitted_on)) == settings:
         return at_current_version(last)
     return configure(
         key, changes, name=name, dataset=dataset, revision=last.revision + 1 if last else 1, fitted_on=fitted

@@ -110,7 +110,7 @@ def describe(scene: Scene, depth: Plane, earlier: Plane, marks: Sequence[Mark]) 
     axis = (lesion - skin) / np.float32(contrast**2)
     pigment, wide_pigment = (fine - skin) @ axis, (coarse - skin) @ axis
     hull = depth_in(convex_hull(grid > 0) - np.float32(0.5)) * step
-    centre = np.array(np.nonzero(grid >= min(0, grid.max()))).mean(axis=1, keepdims=True, dtype=np.float32)
+    centre = np.array(np.nonzero(grid >= min(0.0, float(grid.max())))).mean(axis=1, keepdims=True, dtype=np.float32)
     to_frame = [here[k] * step + window[k].start for k in (0, 1)]
     to_frame += [depth.shape[k] - to_frame[k] for k in (0, 1)]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 import cv2
 import numpy as np
@@ -73,13 +72,13 @@ def bend(depth: Plane, mark: Mark, by: float, within: float = np.inf) -> Plane:
 
 def distance_from(mark: Mark, like: Plane) -> Plane:
     rows, columns = (np.arange(side, dtype=np.float32) for side in like.shape)
-    return cast(Plane, np.sqrt((rows[:, None] - mark.y) ** 2 + (columns - mark.x) ** 2))
+    return np.sqrt((rows[:, None] - mark.y) ** 2 + (columns - mark.x) ** 2)
 
 
 def nearness(distance: Plane, near: float, far: float) -> Plane:
     """Return 1 up to `near` and 0 from `far` on, with a smooth step between."""
     share = np.clip((np.float32(far) - distance) / np.float32(far - near), 0, 1)
-    return cast(Plane, share * share * (3 - 2 * share))
+    return share * share * (3 - 2 * share)
 
 
 def _part_at(logit: Plane, mark: Mark) -> Plane:
@@ -113,7 +112,7 @@ def _tidied(mask: Mask, marks: Sequence[Mark]) -> Mask:
     if count > 2:
         keep = facts[:, cv2.CC_STAT_AREA] >= SMALLEST_PART * facts[1:, cv2.CC_STAT_AREA].max()
         keep[[labels[mark.y, mark.x] for mark in marks if mark.sign > 0]] = True
-        mask = mask & keep[labels]
+        mask = mask & keep[labels.astype(np.intp)]
     filled = fill_holes(mask)
     if asked := [mark for mark in marks if mark.sign < 0 and filled[mark.y, mark.x] > mask[mark.y, mark.x]]:
         _, holes = cv2.connectedComponents((filled & ~mask).view(np.uint8))

@@ -167,7 +167,7 @@ class Refiner:
         if progress.moved.any():
             planes = blur(progress.state.depth, 0.6), progress.moved - np.float32(0.5)
             new, moved = (Runs.where_positive(_no_larger(each, shape), shape) for each in planes)
-            mask = mask.combine(lambda old, new, moved: np.where(moved, new, old), new, moved)
+            mask = mask.combine(lambda old, new, moved: moved & new | ~moved & old, new, moved)
         # Clicks can lie closer together than the reduced photo tells apart.
         sided = [click for click in progress.clicks if click.is_lesion is not None]
         for click in sided:

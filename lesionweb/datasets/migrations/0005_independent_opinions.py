@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def compare_raters_again(apps, schema_editor):
+def compare_raters_again(apps: Any, schema_editor: Any) -> None:
     """A correction used to drop its case from the independent pairs. Finding them again reads files, so it is a job."""
     alias = schema_editor.connection.alias
     if apps.get_model("datasets", "Reference").objects.using(alias).filter(rater="majority").exists():

@@ -1,10 +1,12 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def number_saved_settings(apps, schema_editor):
+def number_saved_settings(apps: Any, schema_editor: Any) -> None:
     """Settings that a later save hid become the earlier versions of their name."""
     rows = apps.get_model("evaluation", "Configuration").objects.using(schema_editor.connection.alias)
-    last = {}
+    last: dict[str, tuple[int, object]] = {}
     for row in list(rows.exclude(method="").exclude(dataset=None).defer("fitted_on").order_by("pk")):
         revision, settings = last.get(row.name, (0, None))
         revision += settings != (row.dataset_id, row.method, row.params)
