@@ -3,7 +3,10 @@
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +14,10 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 from django.core.files.utils import validate_file_name
+
+FLUSHES_AT_ONCE = 4
+
+_flush_soon: ContextVar[Callable[[str], None] | None] = ContextVar("flush_soon", default=None)
 
 
 def require_room(folder: Path | str, size: int) -> None:
@@ -46,12 +53,27 @@ class LocalFiles(FileSystemStorage):
         require_room(self.location, content.size)
         try:
             name = super()._save(name, content)  # type: ignore[misc]
-            with Path(self.path(name)).open("r+b") as file:
-                os.fsync(file.fileno())  # Its row comes next, and will survive a power cut.
+            (_flush_soon.get() or _flush)(self.path(name))  # Its row comes next, and will survive a power cut.
         except OSError:
             self.delete(name)
             raise
         return str(name)
+
+
+@contextmanager
+def flushing_together() -> Iterator[None]:
+    """Let the files that are saved inside reach the disk while work goes on. By the end they all have."""
+    with ThreadPoolExecutor(FLUSHES_AT_ONCE) as pool:
+        flushes: list[Future[None]] = []
+        with _flush_soon.set(lambda path: flushes.append(pool.submit(_flush, path))):
+            yield
+        for flush in flushes:
+            flush.result()
+
+
+def _flush(path: str) -> None:
+    with Path(path).open("r+b", buffering=0) as file:
+        os.fsync(file.fileno())
 
 
 def _open_privately(path: str, flags: int) -> int:

@@ -4,6 +4,7 @@ import hashlib
 from itertools import batched
 
 from django.db.models import Q
+from django.db.models.functions import Left
 
 from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.facets import recount_facets
@@ -13,14 +14,14 @@ from lesionweb.importing.items import BATCH_SIZE, Role, Source, State, Step, in_
 from lesionweb.importing.placing import place_masks
 from lesionweb.importing.planning import plan_import
 from lesionweb.importing.predictions import publish
-from lesionweb.importing.reading import Batch
+from lesionweb.importing.reading import PREFIX, Batch
 from lesionweb.importing.services import start_work
 from lesionweb.importing.tables import apply_tables
 from lesionweb.jobs.models import SUSPECT_TRIES, Job
 from lesionweb.jobs.turns import NotYet, Steps, Turn, step
 from segmentation.errors import InputError
 
-CLAIMED_AT_ONCE = 50
+CLAIMED_AT_ONCE = 100
 
 
 def _import(pk: int) -> Import:
@@ -62,11 +63,12 @@ def read(turn: Turn, *, intake: int) -> Steps:
     # After a few crashes each file is read alone, so that one which kills the process can be told from the rest.
     count = 1 if unread.filter(tries__gte=SUSPECT_TRIES).exists() else CLAIMED_AT_ONCE
     ready = unread.filter(Q(photo=None) | ~Q(photo__state=State.PENDING, photo__step=Step.READ))
+    hashes = set() if own.method else set(own.dataset.cases.values_list(Left("sha256", PREFIX), flat=True))
     with open_source(own) as source:
         yield
         while ids := turn.claim(ready, count):
             items = ImportItem.objects.filter(pk__in=ids).select_related("photo").prefetch_related("intake")
-            Batch(turn, own, source).read(list(items.order_by("pk")))
+            Batch(turn, own, source, hashes).read(list(items.order_by("pk")))
             yield
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from io import BufferedReader, BytesIO
 
@@ -24,6 +25,7 @@ from lesionweb.importing.items import (
 )
 from lesionweb.jobs.models import MAX_TRIES
 from lesionweb.jobs.turns import Turn
+from lesionweb.storage import flushing_together
 from segmentation.errors import InputError
 from segmentation.formats.photos import same_photo
 from segmentation.io.decoding import one_page
@@ -39,6 +41,7 @@ from segmentation.io.questions import Question, Reading
 from segmentation.io.roles import check_photo
 from segmentation.photo import BASE_SIDE
 
+PREFIX = 8
 PHOTO_LEFT_OUT = "Its photo was left out."
 
 
@@ -55,6 +58,8 @@ class Batch:
     turn: Turn
     intake: Import
     source: Source
+    hashes: set[str]
+    """The starts of the hashes of the dataset's photos, which spare a new photo its query."""
     done: list[ImportItem] = field(default_factory=list)
     new: list[tuple[ImportItem, Case]] = field(default_factory=list)
 
@@ -65,13 +70,16 @@ class Batch:
             item.case_id = item.case_id or (item.photo.case_id if item.photo and item.photo.state in _PLACED else None)
         keys = {item.case_id for item in items if item.case_id}
         cases, orientations = Case.objects.in_bulk(keys), orientations_of(keys)
-        for item in items:
-            if item.case_id in self.replaced:
-                break  # It now belongs to the case that took that one's place, and is claimed again in the next turn.
-            self._read(item, cases.get(item.case_id or 0), orientations.get(item.case_id or 0, 1))
-            self.done.append(item)
-            if self.turn.over:
-                break
+        # What saves rows of its own, as an exported case does, needs its files on the disk by then.
+        alone = any(item.role == Role.CASE or "changed_photo" in item.answers for item in items)
+        with nullcontext() if alone else flushing_together():
+            for item in items:
+                if item.case_id in self.replaced:
+                    break  # It now belongs to the case that took that one's place, and is claimed again next turn.
+                self._read(item, cases.get(item.case_id or 0), orientations.get(item.case_id or 0, 1))
+                self.done.append(item)
+                if self.turn.over:
+                    break
         with self.turn.saving(advance=len(self.done)):
             self._save_cases()
             save_items(self.done)
@@ -131,11 +139,8 @@ class Batch:
 
     def _same_photo(self, item: ImportItem, content: bytes, name: Name, namesake: Case | None) -> Case | None:
         """Find the case that has this photo already, and mend the stored files of every case that has it."""
-        twins = [
-            case
-            for case in Case.objects.filter(sha256=hashlib.sha256(content).hexdigest())
-            if case.dataset_id == self.intake.dataset_id
-        ]
+        sha256 = hashlib.sha256(content).hexdigest()
+        twins = list(self.intake.dataset.cases.filter(sha256=sha256)) if sha256[:PREFIX] in self.hashes else []
         mended = [_mend_photo(case, content) for case in twins]
         known = namesake if namesake in twins else next((case for case in twins if self._moved(case, name)), None)
         if not known and namesake and _shows_the_same(namesake, content):

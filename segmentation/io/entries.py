@@ -91,7 +91,7 @@ def open_entries(paths: Iterable[str | PathLike[str]]) -> Iterator[Iterator[Entr
     roots = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (a link keeps the name that it was given)
     check_paths(roots)
     with ExitStack() as stack:
-        yield (entry for root, label in _labels(roots).items() for entry in _walk(root, label, stack, frozenset()))
+        yield (entry for root, label in _labels(roots).items() for entry in _walk(str(root), label, stack, frozenset()))
 
 
 def check_paths(paths: Iterable[Path]) -> None:
@@ -121,6 +121,8 @@ def expand_file(path: str, size: int, open_file: Callable[[], IO[bytes]], stack:
 
 def printable(text: str) -> str:
     """Compose accents as most systems do, and replace what no terminal or database should be given."""
+    if text.isascii() and text.isprintable():
+        return text
     return unicodedata.normalize("NFC", re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", "\ufffd", text))
 
 
@@ -169,21 +171,21 @@ class _OnDisk:
         return read_chunks(self.open)
 
 
-def _walk(path: Path, label: str, stack: ExitStack, above: frozenset[Path]) -> Iterator[Entry]:
+def _walk(path: str, label: str, stack: ExitStack, above: frozenset[tuple[int, int]]) -> Iterator[Entry]:
+    """Paths are strings here, which is several times as fast."""
     try:
-        status = path.stat()
-        children = sorted(os.listdir(path)) if stat.S_ISDIR(status.st_mode) else None  # noqa: PTH208 (strings sort faster)
+        status = os.stat(path)  # noqa: PTH116
+        children = sorted(os.listdir(path)) if stat.S_ISDIR(status.st_mode) else None  # noqa: PTH208
     except OSError as error:
         yield Entry(printable(label), problem=f"The file cannot be read: {error.strerror}.")
         return
-    if children is None and stat.S_ISREG(status.st_mode):
-        file = _OnDisk(str(path))
-        if is_archive(label):
-            yield from expand_file(label, status.st_size, file.open, stack)
-        else:
-            yield _checked("", label, status.st_size, file)
-    elif children is None:
+    if children is None and not stat.S_ISREG(status.st_mode):
         yield Entry(printable(label), problem="This is not a regular file.")
-    elif (real := path.resolve()) not in above:  # A link back to a parent folder would never end.
+    elif children is None and is_archive(label):
+        yield from expand_file(label, status.st_size, _OnDisk(path).open, stack)
+    elif children is None:
+        yield _checked("", label, status.st_size, _OnDisk(path))
+    elif (folder := (status.st_dev, status.st_ino)) not in above:  # A link back to a parent folder would never end.
+        inside = above | {folder}
         for child in children:
-            yield from _walk(path / child, f"{label}/{child}".lstrip("/"), stack, above | {real})
+            yield from _walk(f"{path}/{child}", f"{label}/{child}".lstrip("/"), stack, inside)
