@@ -106,7 +106,7 @@ def large_import(paths: list[Path], count: int, scratch: Path) -> None:
     file["images"] = [image | {"id": n, "file_name": f"{n}.jpg"} for n, (image, _) in enumerate(pairs)]
     file["annotations"] = [each | {"id": n, "image_id": n} for n, (_, each) in enumerate(pairs)]
     megabytes = (folder / "coco.json").write_text(json.dumps(file)) / 1e6
-    cost = command(scratch / "data", "import_dataset", "Large", folder, "--workers", 1)
+    cost = command(scratch / "data", "import_dataset", folder, "--dataset", "Large", "--workers", 1)
     print(f"A COCO file of {count:,} cases and {megabytes:.0f} MB, by `import_dataset`")
     print(f"  {cost.megabytes:.0f} MB at the peak, {cost.cpu:.0f} s of CPU time")
 

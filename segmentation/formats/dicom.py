@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from segmentation.errors import InputError
 from segmentation.formats.listing import Listing
-from segmentation.io.decoding import open_picture, to_array
+from segmentation.io.decoding import is_dicom, open_picture, to_array
 from segmentation.io.entries import Declared
 from segmentation.io.limits import Limits
 from segmentation.io.names import is_clutter
@@ -24,10 +24,6 @@ if TYPE_CHECKING:
 
 _DEFLATED = b"1.2.840.10008.1.2.1.99"
 _NO_EXTENSION = re.compile(r"(^|/)[^/.]+(\.\d+)*(\.dicom|\.ima)?$", re.IGNORECASE)
-
-
-def is_dicom(head: bytes) -> bool:
-    return head[128:132] == b"DICM"
 
 
 def find_unnamed(listing: Listing) -> None:

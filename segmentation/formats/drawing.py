@@ -5,15 +5,15 @@ from io import BytesIO
 import msgspec
 import numpy as np
 
-from segmentation.arrays import Mask, Shape
+from segmentation.arrays import Mask, Shape, resize_mask
 from segmentation.errors import InputError
 from segmentation.formats.parsing import explained
 from segmentation.formats.polygons import Patch, fill
 from segmentation.formats.rle import checked_coco, paint_columns, paint_runs, unpack_brush, unpack_coco
 from segmentation.io.decoding import open_picture, turned_shape
 from segmentation.io.limits import Limits
-from segmentation.io.masks import DRAWING_SIGNATURE, align_mask
-from segmentation.io.questions import DEFAULT_THRESHOLD, Reading
+from segmentation.io.masks import DRAWING_SIGNATURE, align_mask, same_aspect
+from segmentation.io.questions import DEFAULT_THRESHOLD, Question, Reading
 
 LESION = "lesion"
 NO_LESION = "no lesion"
@@ -126,14 +126,25 @@ def rasterise(content: bytes, photo: Shape | None, orientation: int, reading: Re
             raise InputError("These annotations do not hold their photo's size, so bring the photo with them.")
         shape = _checked(canvas)
         if all(isinstance(region, Polygon | Ellipse) for region in drawing.regions):  # They lose nothing by scaling.
-            shape = next((each for each in (photo, stored) if each and _in_proportion(each, canvas)), canvas)
+            shape = next((each for each in (photo, stored) if each and same_aspect(each, canvas)), canvas)
         unit = (1, 1) if drawing.fractions else canvas
         threshold = DEFAULT_THRESHOLD if reading.threshold is None else reading.threshold
         regions = [region for region in drawing.regions if region.score is None or region.score >= threshold]
         masks = _paint(regions, shape, (shape[1] / unit[1], shape[0] / unit[0]))
     if not photo:
         return masks
-    return {label: align_mask(mask, photo, orientation, drawn_on) for label, mask in masks.items()}
+    if same_aspect(shape, photo) or same_aspect(shape[::-1], photo):
+        return {label: align_mask(mask, photo, orientation, drawn_on) for label, mask in masks.items()}
+    if not reading.saved_as:
+        raise Question(
+            "saved_as",
+            f"The shapes were drawn at {shape[1]} × {shape[0]}, and the photo is {photo[1]} × {photo[0]}. "
+            "Was it stretched to that size, so that they fit as they are, or padded?",
+            ("is", "letterboxed", "letterboxed-top-left"),
+        )
+    if reading.saved_as.startswith("letterboxed"):
+        return masks  # The caller cuts the padding off, as it does for any mask.
+    return {label: resize_mask(mask, photo) for label, mask in masks.items()}
 
 
 def _paint(regions: list[Region], shape: Shape, scale: tuple[float, float]) -> dict[str, Mask]:
@@ -159,7 +170,3 @@ def _checked(shape: Shape) -> Shape:
         raise InputError(f"The annotations give a size of {shape[1]} × {shape[0]}.")
     Limits.current().check_pixels(shape[1], shape[0])
     return shape
-
-
-def _in_proportion(first: Shape, second: Shape) -> bool:
-    return abs(first[0] * second[1] / (first[1] * second[0]) - 1) <= 0.01
