@@ -45,7 +45,7 @@ def our_masks(path: Path, shapes: list[Shape] | None = None) -> Iterator[Mask]:
             yield from rasterise(entry.read(), shapes[number] if shapes else None, 1, Reading()).values()
 
 
-def with_supervision(rasteriser: str) -> Callable[[Path], object]:
+def with_supervision(rasteriser: Any) -> Callable[[Path], object]:
     def load(path: Path) -> object:
         dataset = supervision.DetectionDataset
         return dataset.from_coco(str(path.parent), str(path), force_masks=True, mask_rasterizer=rasteriser)

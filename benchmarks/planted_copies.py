@@ -22,7 +22,7 @@ def _cropped(photo: Image.Image, random: np.random.Generator) -> Image.Image:
 CHANGES: dict[str, Change] = {
     "saved again": lambda photo, random: photo,
     "resized": _resized,
-    "mirrored": lambda photo, random: photo.transpose(Image.Transpose(random.integers(2))),
+    "mirrored": lambda photo, random: photo.transpose(Image.Transpose(int(random.integers(2)))),
     "turned": lambda photo, random: photo.rotate(90 * int(random.integers(1, 4)), expand=True),
     "tilted": lambda photo, random: _cropped(photo.rotate(random.uniform(-5, 5), Image.Resampling.BILINEAR), random),
     "cropped": _cropped,

@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from typing import Any
 
 import waitress
 from django.conf import settings
@@ -72,7 +73,9 @@ def answer_requests(listener: socket.socket) -> None:
     server.run()
 
 
-class _Parser(HTTPRequestParser):
+class _Parser(HTTPRequestParser):  # type: ignore[misc]
+    adj: Any
+
     def parse_header(self, header_plus: bytes) -> None:
         super().parse_header(header_plus)
         if (self.content_length <= STRANGER_BYTES and not self.chunked) or _is_logged_in(self.headers):
@@ -88,7 +91,7 @@ class _Parser(HTTPRequestParser):
                 self.headers.pop(name, None)
 
 
-class _Channel(HTTPChannel):
+class _Channel(HTTPChannel):  # type: ignore[misc]
     parser_class = _Parser
 
 

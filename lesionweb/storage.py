@@ -20,7 +20,7 @@ FLUSHES_AT_ONCE = 4
 _flush_soon: ContextVar[Callable[[str], None] | None] = ContextVar("flush_soon", default=None)
 
 
-def require_room(folder: Path | str, size: int) -> None:
+def require_room(folder: os.PathLike[str] | str, size: int) -> None:
     """Stop short of filling the disk, so that the database can still log people in and delete things."""
     if shutil.disk_usage(folder).free - size < settings.RESERVE_BYTES:
         raise OSError(errno.ENOSPC, "The server's disk is full")

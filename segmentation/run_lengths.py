@@ -49,8 +49,9 @@ class Runs:
 
     def combine(self, rule: Callable[..., NDArray[np.bool_]], *others: Runs) -> Self:
         """Apply a rule for each pixel, such as `lambda a, b: a & ~b`. It must give false where all are false."""
-        places = np.unique(np.concatenate([each.edges for each in (self, *others)]))
-        inside = rule(*(np.searchsorted(each.edges, places, "right") % 2 == 1 for each in (self, *others)))
+        edges = [self.edges, *(each.edges for each in others)]
+        places = np.unique(np.concatenate(edges))
+        inside = rule(*(np.searchsorted(each, places, "right") % 2 == 1 for each in edges))
         return type(self)(self.shape, places[np.diff(inside, prepend=False)])
 
     def to_mask(self) -> Mask:

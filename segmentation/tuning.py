@@ -128,7 +128,7 @@ def _jaccards_by_threshold(
 ) -> NDArray[np.float64]:
     answer, shape = method.function(photo.at(method.side), params), (photo.pixels.shape[0], photo.pixels.shape[1])
     probability = answer.lesion.astype(np.float32) if answer.probability is None else answer.probability
-    probability, reference = cv2.resize(probability, shape[::-1]), resize_mask(reference, shape)
+    probability, reference = np.asarray(cv2.resize(probability, shape[::-1]), np.float32), resize_mask(reference, shape)
     tp, fp = (
         len(values) - np.searchsorted(np.sort(values), thresholds, side="right")
         for values in (probability[reference], probability[~reference])

@@ -13,7 +13,7 @@ def locked_out() -> set[str]:
     """Return the usernames that cannot log in from some address just now."""
     recent = AccessAttempt.objects.filter(attempt_time__gte=timezone.now() - settings.AXES_COOLOFF_TIME)
     counted = recent.values("username", "ip_address").annotate(failures=Sum("failures_since_start"))
-    return {each["username"] for each in counted.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
+    return {each["username"] or "" for each in counted.filter(failures__gte=settings.AXES_FAILURE_LIMIT)}
 
 
 class NewPasswordUnlocks:

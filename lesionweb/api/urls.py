@@ -78,5 +78,6 @@ def refusal(request: HttpRequest, error: Exception) -> HttpResponse:
 
 urlpatterns, _, app_name = api.urls
 for pattern in urlpatterns:  # A token stands in for the log-in, and a session counts for nothing here.
+    assert pattern.callback
     pattern.callback = login_not_required(with_json_refusals(pattern.callback))
 urlpatterns += [path("<path:path>", unknown_path, name="unknown")]

@@ -40,7 +40,7 @@ def bundle_exports(entries: list[Entry]) -> list[Entry]:
     """Replace the files of each exported case with one entry."""
     indexes = [entry for entry in entries if f"/{entry.path}".endswith(f"/{RECORDS}")]
     by_path = {entry.path: entry for entry in entries} if indexes else {}
-    bundles, taken = [], set()
+    bundles, taken = [], set[str]()
     for index in indexes:
         root = index.path.removesuffix(RECORDS)
         try:
@@ -217,7 +217,7 @@ def _save(
     case: Case, record: CaseRecord, revisions: list[Reference], changed: Reference | None, intake: Import
 ) -> list[int]:
     """Store the revisions that are new, and return their ids."""
-    new = []
+    new: list[int] = []
     for row, each in zip(revisions, record.revisions, strict=False):
         if not row.pk:
             row.case = case

@@ -17,7 +17,7 @@ def place_references(turn: Turn, intake: Import, items: list[ImportItem]) -> lis
     """Place masks of different cases, and return those that the user says are a model's."""
     history = Prefetch("references", Reference.objects.defer("outline").order_by("pk"))
     cases = Case.objects.prefetch_related(history).in_bulk([item.case_id for item in items])
-    made, predictions, placed = {}, [], []
+    made, predictions, placed = {}, list[ImportItem](), list[ImportItem]()
     for item in items:
         case = cases[item.case_id or 0]
         try:

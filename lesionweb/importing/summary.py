@@ -179,4 +179,4 @@ class Summary:
             yield from (("", None, "photo", "duplicate", each.name, f"The same as {first.name}.") for each in others)
         if self.intake.version:
             for name in self.missing().values_list("name", flat=True).iterator():
-                yield "", None, "mask", "missing", name, "It counts as a failure."
+                yield "", None, "mask", "missing", name, "It has no score."

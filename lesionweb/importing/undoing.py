@@ -172,7 +172,7 @@ def undo(turn: Turn, *, intake: int) -> Steps:
     recount_facets(own.dataset)
 
 
-def _masks_to_wait_again(intake: Import, cases: set[int | None]) -> list[ImportItem]:
+def _masks_to_wait_again(intake: Import, cases: set[int]) -> list[ImportItem]:
     """Other imports' masks outlive the photos that they were paired with."""
     others = ImportItem.objects.filter(case__in=cases, role=Role.MASK, intake__method="").exclude(intake=intake)
     items = []

@@ -25,7 +25,8 @@ def start_job(
     """Hand steps to the workers. The queue is in the database, so this is part of the caller's transaction."""
     paths = [each if isinstance(each, str) else each.module_path for each in steps]
     with transaction.atomic():
-        job = Job.objects.create(dataset_id=dataset and dataset.pk, steps=paths, args=args or {}, lock=lock, host=host)
+        owner = dataset.pk if dataset else None
+        job = Job.objects.create(dataset_id=owner, steps=paths, args=args or {}, lock=lock, host=host)
         enqueue([job.lanes.create()])
     return job
 

@@ -27,7 +27,7 @@ def see_through(job: Job, *, workers: int = 0) -> None:
     job.refresh_from_db()
     if not workers or connection.in_atomic_block:  # No other process would see this transaction's rows.
         with heartbeat():
-            _watch(job, lambda: work_once(job) or time.sleep(PAUSE_SECONDS))
+            _watch(job, lambda: _work_or_pause(job))
     else:
         try:
             with running([(f"{__name__}.work_on", (job.pk,))] * workers) as pool:
@@ -71,8 +71,12 @@ def work_on(job_id: int) -> None:
     with suppress(OperationalError, InterfaceError, Job.DoesNotExist), heartbeat():
         job = Job.objects.get(pk=job_id)
         while True:
-            if not work_once(job):
-                time.sleep(PAUSE_SECONDS)
+            _work_or_pause(job)
+
+
+def _work_or_pause(job: Job) -> None:
+    if not work_once(job):
+        time.sleep(PAUSE_SECONDS)
 
 
 def work_once(job: Job | None = None) -> bool:

@@ -84,7 +84,8 @@ def _claim_lane(lane_id: int, step_path: str) -> Lane | None:
             return None
     if not (lane and claim(lanes)):
         return None
-    DBTaskResult.objects.filter(pk=lane.task_id, status=TaskResultStatus.READY).delete()  # If a command came first.
+    if lane.task_id:  # A command may have come before the engine.
+        DBTaskResult.objects.filter(pk=lane.task_id, status=TaskResultStatus.READY).delete()
     return lanes.first()
 
 

@@ -21,4 +21,4 @@ def shipped_head() -> Head:
 def apply_head(head: Head, features: NDArray[np.float32]) -> NDArray[np.float32]:
     for layer in head[:-1]:
         features = np.maximum(features @ layer[:-1] + layer[-1], 0)
-    return (features @ head[-1][:-1] + head[-1][-1])[:, 0]
+    return np.asarray(features @ head[-1][:-1] + head[-1][-1])[:, 0]

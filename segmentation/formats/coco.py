@@ -151,7 +151,8 @@ def _draw(image: _Image, annotations: list[_Annotation], names: dict[str, str]) 
             sizes.add(shape.size)
             regions.append(ColumnRuns(shape.counts, label=label, score=each.score))
         else:
-            rings = shape if isinstance(shape[0], list) else [shape]  # Some writers leave out the outer list.
+            # Some writers leave out the outer list.
+            rings: Any = shape if isinstance(shape[0], list) else [shape]
             regions += (Polygon(ring, label=label, score=each.score) for ring in rings)
     canvas = (image.height, image.width) if image.height and image.width else None
     if len(sizes | ({canvas} if canvas and any(isinstance(each, Polygon) for each in regions) else set())) > 1:

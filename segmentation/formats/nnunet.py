@@ -75,7 +75,7 @@ def read(listing: Listing, entry: Entry, content: bytes) -> None:
 
 def _classes(description: _Description) -> tuple[tuple[str, str], ...]:
     """Version 1 maps numbers to names. Version 2 maps names to a number or, for a region, to several."""
-    classes = {}
+    classes: dict[str, str] = {}
     for key, value in description.labels.items():
         name, numbers = (value, int(key)) if isinstance(value, str) and key.isdecimal() else (key, value)
         classes |= {str(number): name[:100] for number in (numbers if isinstance(numbers, list) else [numbers])}

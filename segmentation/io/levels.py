@@ -120,7 +120,7 @@ def _flat_levels(levels: NDArray[np.uint8], *, lossy: bool, predicted: bool, cou
         return [*(level for level in inner if level < 0.97 * high), high]
     enough = max(9, 0.05 * counts[low + margin + 1 :].sum())
     labels = [level for level in range(low + margin + 1, high - margin) if areas[level] >= enough]
-    if labels and appearance(cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB)) is Appearance.GREY:
+    if labels and appearance(np.dstack([levels] * 3)) is Appearance.GREY:
         _refuse_tones(levels, apart_from=labels[:2])
     return [*labels, high]
 
@@ -130,7 +130,7 @@ def _refuse_tones(levels: NDArray[np.uint8], apart_from: list[int] | None = None
     counts = cv2.calcHist([levels], [0], None, [256], [0, 256]).ravel()
     present = np.flatnonzero(counts)
     ends, margin = [present[0], present[-1], *(apart_from or [])], (present[-1] - present[0]) // 8
-    distance = np.abs(np.arange(256)[:, None] - ends).min(axis=1)
+    distance = np.abs(np.arange(256)[:, None] - np.array(ends)).min(axis=1)
     if counts[distance > margin].sum() > 0.4 * levels.size or counts[distance <= margin // 3].sum() < 0.5 * levels.size:
         raise NotAMask
 

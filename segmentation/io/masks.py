@@ -150,7 +150,7 @@ def preview_mask(content: bytes, longest: int, photo: Shape | None = None) -> Pi
         values = channels_last(_values(BytesIO(content), Reading(page=1))[0])
     step = max(1, max(values.shape[:2]) // longest)
     sample = values[::step, ::step].astype(np.float32)
-    sample -= min(0, sample.min())
+    sample -= sample.min(initial=0)
     return read_picture((sample * (255 / (sample.max() or 1))).astype(np.uint8), longest).pixels
 
 

@@ -28,9 +28,9 @@ def strip_metadata(content: bytes) -> bytes:
 
     It keeps its format, except that a DICOM file becomes the JPEG inside it, or else a PNG.
     """
-    from segmentation.formats import dicom
+    if is_dicom(content):
+        from segmentation.formats import dicom
 
-    if dicom.is_dicom(content):
         jpeg, profile = dicom.unwrap(content)
         if jpeg:
             return _jpeg(jpeg, b"", profile)
@@ -54,7 +54,8 @@ def _essential_exif(image: Image.Image) -> bytes:
         kept[ExifTags.Base.Orientation] = orientation
     camera = found.get_ifd(ExifTags.IFD.Exif)
     if image.format == "JPEG" and camera.get(ExifTags.Base.ColorSpace) == UNCALIBRATED:
-        colour = {tag: camera[tag] for tag in (ExifTags.Base.ColorSpace, ExifTags.Base.Gamma) if tag in camera}
+        wanted = (ExifTags.Base.ColorSpace, ExifTags.Base.Gamma)
+        colour: dict[int, object] = {tag: camera[tag] for tag in wanted if tag in camera}
         if ExifTags.IFD.Interop in camera and found.get_ifd(ExifTags.IFD.Interop).get(1) == "R03":
             colour[ExifTags.IFD.Interop] = {ExifTags.Interop.InteropIndex: "R03"}
         kept[ExifTags.IFD.Exif] = colour

@@ -119,7 +119,8 @@ class Reading:
                 answers |= {topic: kind(answers[topic])} if topic in answers else {}
             except ValueError:
                 raise InputError(f"The {topic} is a number such as {example}, not {answers[topic]!r}.") from None
-        return cls(**answers | {"name": re.sub(r"\s+", " ", answers.get("name", "")).strip()})
+        answers["name"] = " ".join(answers.get("name", "").split())
+        return cls(**answers)
 
     @classmethod
     def of_both(cls, given: Mapping[str, Any]) -> tuple[Self, Self]:
@@ -139,7 +140,11 @@ class Reading:
             self.lesion == "black" and "inverted",
             self.labels not in ("", "all") and f"reduced to the labels {self.labels}",
         ]
-        told = f" On the user's word, the predictions were {' and '.join(filter(None, steps))}." if any(steps) else ""
+        told = (
+            f" On the user's word, the predictions were {' and '.join(step for step in steps if step)}."
+            if any(steps)
+            else ""
+        )
         return f"Any probability maps were cut at {self.threshold or DEFAULT_THRESHOLD:g}.{told}"
 
     def chooses(self, label: str) -> bool:

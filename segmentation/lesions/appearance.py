@@ -63,12 +63,17 @@ def _colours(pixels: Pixels, field: Mask) -> dict[str, str]:
     if not field.any():
         return {}
     lab = cv2.cvtColor(cv2.medianBlur(pixels, 3) * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
-    lightness, central = lab[..., 0] / np.float32(100), np.exp(-CENTRE_WEIGHT * squared_radius(field.shape)) * field
+    lightness, central = (
+        lab[..., 0].astype(np.float32) / 100,
+        np.exp(-CENTRE_WEIGHT * squared_radius(field.shape)) * field,
+    )
     dark = field & (lightness < otsu_level(histogram(lightness, central)))
     skin = field & (distance_to(dark) > HALO)
     tone = np.median(lab[skin if skin.any() else field], axis=0)
     contrast = np.linalg.norm(np.average(lab[dark], axis=0, weights=central[dark]) - tone) if dark.any() else 0
-    return {"ita": f"{typology_angle(tone[0], tone[2]):z.1f}", "contrast": f"{contrast:.1f}"}
+    measured = {"ita": typology_angle(tone[0], tone[2]), "contrast": contrast}
+    # A whole number is written as a table's cell is read, so that it comes back from an export unchanged.
+    return {name: f"{value:z.1f}".removesuffix(".0") for name, value in measured.items()}
 
 
 def _hair_pixels(pixels: Pixels, field: Mask) -> int:

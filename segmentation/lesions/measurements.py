@@ -47,8 +47,8 @@ def measure_lesion(pixels: Pixels, mask: Mask, *, scale: float = 1) -> dict[str,
     found: dict[str, float | None] = dict.fromkeys(MEASUREMENTS) | {"area": area}
     if area:
         lesion = mask[lesion_box(mask)]
-        small = resize_mask(lesion, fit_within(lesion.shape, SHAPE_SIDE)) if max(lesion.shape) > SHAPE_SIDE else lesion
-        small = np.ascontiguousarray(small if small.any() else lesion).view(np.uint8)  # Far specks vanish when reduced.
+        fitted = resize_mask(lesion, fit_within(lesion.shape, SHAPE_SIDE)) if max(lesion.shape) > SHAPE_SIDE else lesion
+        small = np.ascontiguousarray(fitted if fitted.any() else lesion).view(np.uint8)  # Far specks vanish if reduced.
         step = np.divide(lesion.shape, small.shape)[::-1]
         rings = [(ring * step).astype(np.float32) for ring in _borders(small)]
         perimeter = sum(_smoothed_length(ring, step.max()) for ring in rings)
@@ -74,7 +74,7 @@ def _borders(mask: NDArray[np.uint8]) -> list[NDArray[np.float64]]:
     tent = np.array([1, 2, 1], np.float32)
     doubled = cv2.sepFilter2D(spaced, -1, tent, tent, borderType=cv2.BORDER_CONSTANT)  # 4 on the lesion, 2 midway.
     rings, _ = cv2.findContours((doubled >= 2).view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
-    return [ring / 2 for ring in rings]
+    return [ring.astype(np.float64) / 2 for ring in rings]
 
 
 def _smoothed_length(ring: NDArray[np.float32], pixel: float) -> float:

@@ -141,7 +141,7 @@ def _inputs(inputs: list[dict[str, Any]]) -> Iterator[Graph]:
 def _with_output(graph: Graph, outputs: list[dict[str, Any]], guard: Guard, read: Callable[[], bytes]) -> Graph:
     """Take the first output that is a map. Later ones are usually coarser copies, for deep supervision."""
     drawn: Pixels = draw_lesion(0, (graph.height, graph.width))[0][..., : graph.colours]
-    pictures = [drawn] if graph.dtype == "uint8" else [drawn / 255, drawn / 64 - 2, drawn]
+    pictures: list[NDArray[Any]] = [drawn] if graph.dtype == "uint8" else [drawn / 255, drawn / 64 - 2, drawn]
     refusals = []
     for output in [each for each in outputs if each["type"].startswith("tensor(")][:OUTPUTS_TRIED]:
         graph = replace(graph, output_name=output["name"])

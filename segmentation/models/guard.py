@@ -143,7 +143,7 @@ def guard_of(sha256: str) -> Guard:
     """Return this process's guard for the model with that hash."""
     key = os.getpid(), sha256
     with _choosing:
-        guard = _guards[key] = _guards.pop(key, None) or Guard()
+        guard = _guards[key] = _guards.pop(key) if key in _guards else Guard()
         surplus = [_guards.pop(each) for each in _own_keys()[:-MOST_PROCESSES]]
     for each in surplus:
         each.stop()

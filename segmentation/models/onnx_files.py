@@ -26,7 +26,7 @@ from segmentation.preprocess.params import NOT_TUNED
 VERSION = "1"
 """Change it whenever the same file and declarations would give another mask."""
 
-SCALINGS = {
+SCALINGS: dict[str, tuple[Any, Any]] = {
     "0-1": (0, 255),
     "0-255": (0, 1),
     "imagenet": (np.float32([123.675, 116.28, 103.53]), np.float32([58.395, 57.12, 57.375])),

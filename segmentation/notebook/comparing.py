@@ -71,7 +71,8 @@ class Result:
     def weak_spots(self) -> pd.DataFrame:
         """The groups on which a method does worse than chance explains, of all that were tried."""
         spots = [] if self.study.withheld(self.study.cohort) else self.study.weak_spots(self.study.cohort)[0]
-        return _groups([(method.name, *rest) for method, *rest in spots]).drop(columns=["low", "high"])
+        named = [(method.name, by, subset, gap) for method, by, subset, gap in spots]
+        return _groups(named).drop(columns=["low", "high"])
 
     def plot(self, chart: str = "cumulative") -> Figure:
         """Draw `cumulative`, `distribution`, `ranking`, `versus` or `size`, one column of a paper wide."""

@@ -65,7 +65,7 @@ def scores_from(frame: pd.DataFrame) -> Scores:
     listed = np.zeros(shape, bool)
     listed[cells] = True
     missing, sizes = (columns["missing"] == 1) | ~listed, np.fmax.reduce(columns["lesion_size"], axis=0)
-    scored = ~np.isnan([columns[key] for key in METRICS]).all(axis=0)
+    scored = ~np.isnan(np.array([columns[key] for key in METRICS])).all(axis=0)
     as_empty = bool((missing & scored).any())
     # A case that has a reference stays in the count, even if every method lacks it.
     scored |= missing & (scored.any(axis=0) | ~np.isnan(sizes)) & (not as_empty)

@@ -56,7 +56,7 @@ def case_rows(study: Study) -> Iterator[list[Value]]:
 
 
 def _listed(values: Any) -> Any:
-    return np.where(np.isnan(values), None, values).tolist()  # type: ignore[call-overload]
+    return np.where(np.isnan(values), np.array(None), values).tolist()
 
 
 def summary_rows(study: Study) -> Iterator[list[Value]]:

@@ -57,7 +57,8 @@ def tallies(study: Study) -> list[Column]:
 
 def tally_cells(study: Study, method: Contender, subset: Subset) -> list[Cell]:
     scores, cases = study.scores, subset.cases
-    totals = {"failed": method.pick(scores.failed, cases).sum(), "empty": method.pick(scores.empty, cases).sum()}
+    flags = {"failed": scores.failed, "empty": scores.empty}
+    totals = {name: int(method.pick(each, cases).sum()) for name, each in flags.items()}
     if study.any_missing:
         totals["missing"] = scores.missing_count(method, cases)
     return [

@@ -160,7 +160,7 @@ class Selection:
             merit = metric.sign * merit / (scores.column("diagonal")[row, cases] if metric.unit == "pixels" else 1)
         # A method that gave nothing did worst, though it has no precision or confidence; other gaps go last.
         merit = np.where((scores.failed | scores.empty)[row, cases] & np.isnan(merit), -np.inf, merit)
-        return cases[np.argsort(-merit if self.best_first else merit, kind="stable")]
+        return cases.take(np.argsort(-merit if self.best_first else merit, kind="stable"))
 
     def divide(self, scores: Scores, cases: Indices, by: str) -> list[Subset]:
         """Divide `cases`, which this selection chose, by lesion size, by tag or by an attribute."""

@@ -31,7 +31,7 @@ def test_one_method_beats_another_only_by_a_clear_gain(gain, holds):
 def test_the_page_draws_its_verdicts_from_the_measurements(tmp_path, level, verdict):
     on_ph2 = [*ON_PH2, "threshold" + WITH_TRUTH, "threshold-paper" + WITH_TRUTH]
     measured = Measurements(
-        scores(PLAIN, 0.1), scores(ON_TEST, level), scores(on_ph2, 0.3), np.arange(20) < 5, {}, {}, {}, {}
+        scores(ON_TEST, 0.1), scores(ON_TEST, level), scores(on_ph2, 0.3), np.arange(20) < 5, {}, {}, {}, {}
     )
     write_page(measured, tmp_path / "results.md")
     page = (tmp_path / "results.md").read_text(encoding="utf-8")

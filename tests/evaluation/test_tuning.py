@@ -126,7 +126,8 @@ def test_a_saved_name_works_in_the_api_and_on_outline_a_photo_for_members_only(
     def ask(url, user):
         client = Client(headers={"authorization": f"Bearer {create_token(user=user, name=url)}"})
         client.force_login(user)
-        return client.post(url, {"photo": io.BytesIO(png(pixels)), "method": "ours", "download": "mask"})
+        wanted = {} if url.startswith("/api/") else {"download": "mask"}
+        return client.post(url, {"photo": io.BytesIO(png(pixels)), "method": "ours", **wanted})
 
     for url in ("/api/segment", "/outline/photo/"):
         mask = np.asarray(Image.open(io.BytesIO(ask(url, owner).getvalue()))) > 0

@@ -177,7 +177,7 @@ def test_the_command_refuses_bad_input_and_leaves_the_file_alone(run, tmp_path):
         (["--out", out, "--where", "diagnosis=wart"], "No case"),
         (["--out", out, "--method", "other"], "no method 'other'"),
         (["--out", out, "--chart", "size"], "must end in .svg"),
-        (["--out", out, "--format", "summary", "--by", "hair"], "no attribute 'hair'"),
+        (["--out", out, "--format", "summary", "--by", "age", "--overwrite"], "no attribute 'age'"),
         (["--run", run.pk + 1], "has no run"),
         (["--chart", "size"], "needs --out"),
     ]:

@@ -106,7 +106,7 @@ def test_names_stay_text_in_pages_and_drawings(owner_client, run):
     ("view", "query", "cause"),
     [
         ("compare", {"metric": "beauty"}, "no metric"),
-        ("compare", {"by": "hair"}, "no attribute"),
+        ("compare", {"by": "age"}, "no attribute"),
         ("tables", {"gross": "nan"}, "from 0 to 1"),
         ("tables", {"method": "0"}, "no method"),
         ("chart", {"chart": "pie"}, "no chart"),

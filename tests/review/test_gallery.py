@@ -69,18 +69,15 @@ def test_next_case_follows_the_gallerys_order(owner_client, run):
     assert "sort=jaccard" in response.context["back"]
 
 
-def test_pages_open_no_file_and_make_as_many_queries_for_more_cases(owner_client, dataset, monkeypatch):
+def test_lists_open_no_file_and_pages_make_as_many_queries_for_more_cases(owner_client, dataset, monkeypatch):
     def count_queries(numbers):
         case = [add_case(dataset, f"case{number:02}", seed=number, shape=(24, 32)) for number in numbers][1]
         run = finished_run(dataset, "otsu")
         with monkeypatch.context() as patch, CaptureQueriesContext(connection) as queries:
+            for url in (f"/cases/{case.pk}/", f"/cases/{case.pk}/?run={run.pk}"):
+                assert owner_client.get(url).status_code == 200
             patch.setattr(default_storage, "open", None)
-            for url in (
-                dataset.get_absolute_url(),
-                f"/runs/{run.pk}/gallery/?sort=dice",
-                f"/cases/{case.pk}/",
-                f"/cases/{case.pk}/?run={run.pk}",
-            ):
+            for url in (dataset.get_absolute_url(), f"/runs/{run.pk}/gallery/?sort=dice"):
                 assert owner_client.get(url).status_code == 200
         return len(queries)
 

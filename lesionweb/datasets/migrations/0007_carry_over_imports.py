@@ -1,12 +1,13 @@
+from typing import Any
 from django.db import migrations, models
 
 STEPS = [f"lesionweb.importing.job.{name}" for name in ("plan", "read", "place")]
 
 
-def carry_over(apps, schema_editor):
+def carry_over(apps: Any, schema_editor: Any) -> None:
     """Give unfinished imports a job, and finished ones what it takes to undo them."""
 
-    def rows(model):
+    def rows(model: str) -> Any:
         return apps.get_model(model).objects.using(schema_editor.connection.alias)
 
     items = rows("datasets.ImportItem")

@@ -66,7 +66,7 @@ class StoredMask(models.Model):
         from segmentation.outlines import trace
 
         content = encode_mask(mask)
-        alike = (mask.shape, mask.sum(), trace(mask)) == ((self.height, self.width), self.area, self.outline)
+        alike = (*mask.shape, int(mask.sum()), trace(mask)) == (self.height, self.width, self.area, self.outline)
         if same := bool(alike and is_sound(str(self.mask), content)):
             mend(self.mask, content)
         return same

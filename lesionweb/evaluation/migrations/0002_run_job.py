@@ -1,7 +1,8 @@
+from typing import Any
 from django.db import migrations, models
 
 
-def carry_on_runs(apps, schema_editor):
+def carry_on_runs(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     for run in apps.get_model("evaluation", "Run").objects.using(alias).filter(state="running"):
         run.job = (

@@ -8,6 +8,7 @@ from lesionweb.datasets.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset
 from segmentation.methods.base import Method, Params
 from segmentation.outlines import Outline, trace
+from segmentation.results.attributes import Condition
 from segmentation.scoring import measure
 from segmentation.segmenting import apply_method
 
@@ -38,7 +39,7 @@ class Preview:
 def preview_cases(dataset: Dataset) -> list[Case]:
     """Prefer cases with a reference, and spare the test split: what a choice was made on is no fair test."""
     cases = dataset.cases.select_related("reference").order_by("sha256")
-    spared = cases.exclude(pk__in=CaseFilter((("split", "test"),)).apply(cases).values("pk"))
+    spared = cases.exclude(pk__in=CaseFilter([Condition("split", "test")]).apply(cases).values("pk"))
     for chosen in (spared.exclude(reference=None), cases.exclude(reference=None)):
         if found := list(chosen[:CASES_SHOWN]):
             return found

@@ -28,7 +28,7 @@ def runs(request: UserRequest, pk: int) -> HttpResponse:
 
 def new_run(request: UserRequest, pk: int) -> HttpResponse:
     dataset = get_dataset(request.user, pk, Role.EDITOR)
-    form = request.POST if request.method == "POST" else request.GET
+    form: QueryDict = request.POST if request.method == "POST" else request.GET
     # "Add methods": an earlier run's own configurations, at their own versions, on its own cases.
     earlier = get_object_or_404(dataset.runs, pk=add_to) if (add_to := form.get("add_to", "")).isdecimal() else None
     if earlier and list(form) == ["add_to"]:

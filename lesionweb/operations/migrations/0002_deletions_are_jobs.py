@@ -1,7 +1,8 @@
+from typing import Any
 from django.db import migrations
 
 
-def carry_on_deletions(apps, schema_editor):
+def carry_on_deletions(apps: Any, schema_editor: Any) -> None:
     alias = schema_editor.connection.alias
     for dataset in apps.get_model("operations", "Deletion").objects.using(alias).values_list("dataset", flat=True):
         job = (

@@ -18,8 +18,8 @@ def test_the_documented_plug_in_installs_and_runs(tmp_path):
     page = (REPOSITORY / "docs" / "plug-ins.md").read_text()
     for name, text in re.findall(r"`(\S+)`:\n\n```\w+\n(.*?)```", page, re.DOTALL):
         (package / name).write_text(text)
-    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir", "--disable-pip-version-check"]
-    subprocess.run([sys.executable, "-m", "pip", "install", "-q", *offline, "--target", site, package], check=True)
+    offline = ["--offline", "--no-deps", "--no-build-isolation", "--no-cache", "--python", sys.executable]
+    subprocess.run([REPOSITORY / "scripts/uv", "pip", "install", "-q", *offline, "--target", site, package], check=True)
     pixels, lesion = draw_lesion(0)
     Image.fromarray(pixels).save(tmp_path / "mole.png")
 
