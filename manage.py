@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-from lesionweb.cli import main
+from lesionweb.cli.main import main
 
 if __name__ == "__main__":
     main()

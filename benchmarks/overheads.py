@@ -38,8 +38,8 @@ for path in sorted(Path(sys.argv[1]).glob("*.jpg")):
 LOG_IN = "from benchmarks.visitor import Visitor; print(Visitor().client.cookies['sessionid'].value)"
 START_RUN = f"""
 from lesionweb.datasets.services import find_dataset
-from lesionweb.evaluation.configurations import configure
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.configurations.services import configure
+from lesionweb.evaluation.runs.services import start_run
 print(start_run(dataset=find_dataset("2 MP"), configurations=[configure(key) for key in {METHODS}]).pk)
 """
 

@@ -46,7 +46,7 @@ def time_in_process(scratch: Path) -> None:
 
     def open_editor(photo: Path) -> object:
         case = Case.objects.get(pk=case_of(photo))
-        paths = f"/cases/{case.pk}/edit/", f"/cases/{case.pk}/photo.jpg", f"/references/{case.reference_id}/rows.json"
+        paths = f"/cases/{case.pk}/edit/", f"/cases/{case.pk}/photo.jpg", f"/references/{case.reference_id}/rle.json"
         return list(map(visit, paths))
 
     photos = [sorted((scratch / name / "cases").glob("*.jpg")) for name in SIZES]

@@ -12,12 +12,12 @@ from benchmarks.visitor import Visitor
 # isort: split
 from django.core.cache import cache
 
-from lesionweb.datasets.facets import recount_facets
+from lesionweb.datasets.cases.facets import recount_facets
 from lesionweb.datasets.models import Case, Dataset
-from lesionweb.evaluation.scores import store_results
+from lesionweb.evaluation.scores.stored import store_results
 from lesionweb.jobs.claims import heartbeat
 from lesionweb.jobs.foreground import work_once
-from lesionweb.review.rows import encode_rows
+from lesionweb.review.run_length_encoding import encode_rle
 
 
 def ids_in(dataset: Dataset) -> dict[str, int]:
@@ -69,7 +69,7 @@ def edit_of(case: int) -> dict[str, object]:
     assert reference
     mask = reference.read().copy()
     mask[:9, :9] ^= True
-    rows = BytesIO(json.dumps(encode_rows(mask)).encode())
+    rows = BytesIO(json.dumps(encode_rle(mask)).encode())
     size = f"{reference.width}x{reference.height}"
     return {"mask": rows, "based_on": reference.pk, "reference": reference.pk, "size": size}
 

@@ -34,7 +34,8 @@ if PUBLIC_URL:
     ALLOWED_HOSTS += [f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname]
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 else:
-    ALLOWED_HOSTS += [socket.gethostname(), f"{socket.gethostname()}.local"]
+    _name = socket.gethostname().lower()
+    ALLOWED_HOSTS += [_name, f"{_name}.local", "*"]  # `KnownHosts` narrows the last to IP addresses.
 
 HTTPS = PUBLIC_URL.lower().startswith("https:")
 PROXY = os.environ.get("LESIONWEB_PROXY", "127.0.0.1" if HTTPS else "")
@@ -77,7 +78,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "lesionweb.hosts.KnownHosts",
+    "lesionweb.web.hosts.KnownHosts",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.csp.ContentSecurityPolicyMiddleware",
@@ -86,11 +87,11 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "lesionweb.fragments.FragmentsAreNotKept",
+    "lesionweb.web.fragments.FragmentsAreNotKept",
     "lesionweb.accounts.middleware.LoginRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "lesionweb.refusals.RefuseBadInput",
+    "lesionweb.web.refusals.RefuseBadInput",
     "lesionweb.operations.outages.ExplainFullDisk",
     "axes.middleware.AxesMiddleware",
 ]
@@ -107,7 +108,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "lesionweb.refusals.refused_form",
+                "lesionweb.web.refusals.refused_form",
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
@@ -147,14 +148,14 @@ RESERVE_BYTES = int(os.environ.get("LESIONWEB_RESERVE_MB", "32")) * 2**20
 """No file is stored that would leave less of the disk free than this."""
 
 STORAGES: dict[str, dict[str, object]] = {
-    "default": {"BACKEND": "lesionweb.storage.LocalFiles"},
+    "default": {"BACKEND": "lesionweb.storage.local.LocalFiles"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 if _bucket := os.environ.get("LESIONWEB_S3_BUCKET"):
     if not find_spec("storages"):
         sys.exit("LESIONWEB_S3_BUCKET needs the `s3` extra of lesionweb to be installed.")
     STORAGES["default"] = {
-        "BACKEND": "lesionweb.storage_s3.S3Files",
+        "BACKEND": "lesionweb.storage.s3.S3Files",
         "OPTIONS": {
             "bucket_name": _bucket,
             "endpoint_url": os.environ.get("LESIONWEB_S3_ENDPOINT"),
@@ -210,10 +211,10 @@ LOGGING = {
 TASKS = {"default": {"BACKEND": "django_tasks_db.DatabaseBackend", "QUEUES": []}}  # Any queue: each machine has one.
 
 CHORES = {
-    "lesionweb.datasets.measuring.measure_cases": timedelta(days=1),
+    "lesionweb.datasets.cases.measuring.measure_cases": timedelta(days=1),
     "lesionweb.downloads.job.remove_expired": timedelta(hours=1),
     "lesionweb.operations.sweeping.sweep": timedelta(days=1),
-    "lesionweb.evaluation.job.store_missing_results": timedelta(days=1),
+    "lesionweb.evaluation.runs.job.store_missing_results": timedelta(days=1),
 }
 """Steps that workers start by themselves, and how often."""
 

@@ -4,10 +4,10 @@ from io import BytesIO
 
 from PIL import Image
 
-from lesionweb.datasets.cases import new_case
+from lesionweb.datasets.cases.photos import new_case
 from lesionweb.datasets.models import Reference
-from lesionweb.evaluation.configurations import resolve
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.configurations.services import resolve
+from lesionweb.evaluation.runs.services import start_run
 from lesionweb.jobs.foreground import work_once
 from segmentation.synthetic import draw_lesion
 

@@ -21,9 +21,9 @@ from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import create_token
 from lesionweb.datasets.models import Role
 from lesionweb.datasets.services import create_dataset
-from lesionweb.evaluation.configurations import save_settings
+from lesionweb.evaluation.configurations.services import save_settings
 from lesionweb.evaluation.own_models.services import store_model
-from lesionweb.evaluation.tuning import start_tuning
+from lesionweb.evaluation.tuning.job import start_tuning
 from tests import made_up
 from tests.factories import add_case, finished_run
 from tests.importing import import_files

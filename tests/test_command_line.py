@@ -5,7 +5,7 @@ import sys
 import pytest
 from django.core.management import get_commands
 
-from lesionweb import cli
+from lesionweb.cli import main as cli
 from tests.installation import Installation
 
 OURS = {name for name, app in get_commands().items() if app.startswith("lesionweb.")}
@@ -25,7 +25,7 @@ def test_help_loads_neither_the_site_nor_numpy_and_makes_no_data_folder(tmp_path
     script = """
 import sys
 from contextlib import suppress
-from lesionweb import cli
+from lesionweb.cli import main as cli
 for name in cli.LOADED_ALONE:
     for words in ([name, "--help"], ["help", name]):
         sys.argv = ["lesionweb", *words]

@@ -8,7 +8,7 @@ from django.http import HttpRequest, QueryDict
 from ninja import Field, Schema
 from pydantic import ConfigDict
 
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 

@@ -15,8 +15,8 @@ from lesionweb.accounts.tokens import token_user
 from lesionweb.api.routes import datasets, exports, imports, methods, models, results, runs
 from lesionweb.api.strictness import refuse_unknown_names, unknown_path, with_json_refusals
 from lesionweb.operations.outages import FULL_DISK, INSUFFICIENT_STORAGE, is_full_disk
-from lesionweb.refusals import status_of
 from lesionweb.version import __version__
+from lesionweb.web.refusals import status_of
 from segmentation.errors import InputError
 
 

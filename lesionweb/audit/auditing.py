@@ -9,12 +9,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from lesionweb.audit.models import Audit, Finding
-from lesionweb.datasets.cases import thumbnail_pixels
-from lesionweb.datasets.files import Damaged
+from lesionweb.datasets.cases.photos import thumbnail_pixels
 from lesionweb.datasets.models import Case, Dataset, Reference
 from lesionweb.jobs.control import start_job
 from lesionweb.jobs.models import Job
 from lesionweb.jobs.turns import Turn, step
+from lesionweb.storage.files import Damaged
 
 Kind = Finding.Kind
 SHARED = {"patient_id": Kind.PATIENT, "lesion_id": Kind.LESION}

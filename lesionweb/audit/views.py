@@ -10,7 +10,7 @@ from lesionweb.audit.models import Audit
 from lesionweb.datasets.access import datasets_for, get_dataset
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.models import Role
-from lesionweb.datasets.responses import download
+from lesionweb.web.responses import download
 
 PAGE_SIZE = 24
 

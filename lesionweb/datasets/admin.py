@@ -9,10 +9,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.members import set_roles
 from lesionweb.datasets.models import Case, Dataset, FacetCounts, Membership, Role
 from lesionweb.datasets.services import checked_name
+from lesionweb.storage.orphans import delete_with_files
 
 
 class DeletingAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

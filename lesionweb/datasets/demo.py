@@ -4,7 +4,7 @@ from django.db import transaction
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import datasets_for
-from lesionweb.datasets.cases import new_case
+from lesionweb.datasets.cases.photos import new_case
 from lesionweb.datasets.models import Case, Dataset, Reference, Role
 from lesionweb.datasets.services import create_dataset
 from segmentation.io.pictures import encode_jpeg

@@ -1,5 +1,6 @@
 from uuid import UUID
 
+from django import forms
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse, HttpResponseBase
@@ -9,10 +10,9 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import datasets_for, get_blind_case, get_case, get_dataset, get_row
 from lesionweb.datasets.demo import create_demo
-from lesionweb.datasets.forms import DatasetForm
-from lesionweb.datasets.models import Reference, Role
-from lesionweb.datasets.responses import stored_file
+from lesionweb.datasets.models import Dataset, Reference, Role
 from lesionweb.datasets.services import checked_name, create_dataset
+from lesionweb.web.responses import stored_file
 
 
 def home(request: UserRequest) -> HttpResponse:
@@ -57,3 +57,9 @@ def blind_thumbnail(request: UserRequest, blind_id: UUID) -> HttpResponseBase:
 
 def reference_mask(request: UserRequest, pk: int) -> HttpResponseBase:
     return stored_file(get_row(request.user, Reference.objects.all(), pk, via="case__dataset").mask, "image/png")
+
+
+class DatasetForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = Dataset
+        fields = ["name", "source", "licence", "mm_per_pixel"]

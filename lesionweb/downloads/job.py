@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.files import store
 from lesionweb.downloads.making import Tally, make
 from lesionweb.downloads.models import KEPT, Download
 from lesionweb.jobs.models import Job
 from lesionweb.jobs.turns import Turn, step
+from lesionweb.storage.files import store
+from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
 
 REPORT_SECONDS = 1.0

@@ -9,7 +9,7 @@ from typing import IO, Any
 from django.conf import settings
 from tqdm import tqdm
 
-from lesionweb.storage import require_room
+from lesionweb.storage.local import require_room
 
 type Maker = Callable[..., Iterable[bytes]]
 

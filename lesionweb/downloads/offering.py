@@ -15,15 +15,15 @@ from django.utils import timezone
 
 from lesionweb.accounts.models import User, UserRequest
 from lesionweb.datasets.access import role_in
-from lesionweb.datasets.files import Damaged, open_stored
 from lesionweb.datasets.models import Dataset, Role
-from lesionweb.datasets.responses import download as attachment
 from lesionweb.downloads.job import discard, make_download
 from lesionweb.downloads.making import Maker, Tally, make
 from lesionweb.downloads.models import Download
 from lesionweb.jobs.control import start_job
 from lesionweb.jobs.models import Job
-from lesionweb.server import spare_thread
+from lesionweb.storage.files import Damaged, open_stored
+from lesionweb.web.responses import download as attachment
+from lesionweb.web.server import spare_thread
 from segmentation.errors import InputError
 
 SMALL_COUNT = 1000

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from lesionweb.datasets.admin import DeletingAdmin
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.runs import cancel_run
+from lesionweb.evaluation.runs.services import cancel_run
 
 FACTS = ["dataset", "state", "case_count", "failed_count", "created_by", "created_at"]
 

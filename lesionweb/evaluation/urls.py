@@ -1,7 +1,10 @@
 from django.urls import path
 
+from lesionweb.evaluation import stages
+from lesionweb.evaluation.outlining import views as outline
 from lesionweb.evaluation.own_models import views as models
-from lesionweb.evaluation.views import outline, runs, stages, tuning
+from lesionweb.evaluation.runs import views as runs
+from lesionweb.evaluation.tuning import views as tuning
 
 app_name = "evaluation"
 urlpatterns = [

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import batched
 
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.datasets.models import Case, Reference
-from lesionweb.datasets.privacy import Privacy
 from lesionweb.downloads.making import Tally
 from lesionweb.evaluation.models import Prediction
 from lesionweb.exports.choices import Export

@@ -7,7 +7,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 from lesionweb.datasets.models import Case, Dataset
 from lesionweb.evaluation.models import Configuration
 from segmentation.errors import InputError

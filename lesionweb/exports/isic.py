@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from django.db.models import Prefetch, prefetch_related_objects
 
-from lesionweb.datasets.exchange import RECORDS, CaseRecord, DatasetRecord, RevisionRecord
+from lesionweb.datasets.cases.records import RECORDS, CaseRecord, DatasetRecord, RevisionRecord
 from lesionweb.datasets.models import Case, Reference
 from lesionweb.evaluation.models import Prediction
 from lesionweb.exports.cases import Cases, Chosen
@@ -94,7 +94,7 @@ def _revision(export: Export, mask: Reference | Prediction, path: str, places: d
             confirmed=hasattr(mask, "confirmation"),
         )
     assert export.configuration
-    # Imported as references, a method's masks still say whom they flatter.
+    # Imported as references, a method's masks still say whose they are.
     return RevisionRecord(
         mask=path,
         rater="",

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from lesionweb.datasets.cases import case_pixels
-from lesionweb.evaluation.measurements import measure_each
+from lesionweb.datasets.cases.photos import case_pixels
+from lesionweb.evaluation.scores.measurements import measure_each
 from lesionweb.exports.cases import Cases, Chosen, Lacking
 from segmentation.formats.writing import Files, Table
 from segmentation.lesions.measurements import MEASUREMENTS

@@ -8,12 +8,12 @@ from django.http import HttpResponseBase, QueryDict
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import require
 from lesionweb.datasets.activity import record
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.datasets.models import Dataset, Role
-from lesionweb.datasets.privacy import Privacy
-from lesionweb.datasets.responses import zip_stream
 from lesionweb.downloads.making import Tally
 from lesionweb.downloads.offering import offer_download
 from lesionweb.exports.choices import Export
+from lesionweb.web.responses import zip_stream
 from segmentation.errors import InputError
 
 

@@ -5,10 +5,10 @@ from django.shortcuts import redirect, render
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.facets import facets_in
-from lesionweb.datasets.filters import tags_in
+from lesionweb.datasets.cases.facets import facets_in
+from lesionweb.datasets.cases.filters import tags_in
+from lesionweb.datasets.cases.privacy import Privacy, choose_private
 from lesionweb.datasets.models import Role
-from lesionweb.datasets.privacy import Privacy, choose_private
 from lesionweb.exports.choices import FORMATS, Export, methods_of
 from lesionweb.exports.making import offer_export
 from segmentation.errors import InputError

@@ -6,11 +6,10 @@ from django.db import transaction
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.cases import case_of_picture
-from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.facets import recount_facets
+from lesionweb.datasets.cases.facets import recount_facets
+from lesionweb.datasets.cases.photos import case_of_picture
 from lesionweb.datasets.models import Case, ImportItem
-from lesionweb.orphans import no_orphans
+from lesionweb.storage.orphans import delete_with_files, no_orphans
 from segmentation.errors import InputError
 from segmentation.io.decoding import one_page
 from segmentation.io.masks import same_aspect

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field, replace
 from io import BytesIO
 
-from lesionweb.datasets.files import read_stored
 from lesionweb.datasets.models import ImportItem
 from lesionweb.importing.items import reading_of
 from lesionweb.importing.reading import orientations_of
 from lesionweb.importing.summary import OpenQuestion
+from lesionweb.storage.files import read_stored
 from segmentation.errors import InputError
 from segmentation.io.cells import sample_texts
 from segmentation.io.masks import decode_mask, preview_mask

@@ -9,13 +9,13 @@ from io import BytesIO
 
 import numpy as np
 
-from lesionweb.datasets.cases import case_of_picture
-from lesionweb.datasets.exchange import RECORDS, CaseRecord, DatasetRecord, read_records
-from lesionweb.datasets.files import Damaged, mend
-from lesionweb.datasets.filters import attribute_key
+from lesionweb.datasets.cases.filters import attribute_key
+from lesionweb.datasets.cases.photos import case_of_picture
+from lesionweb.datasets.cases.records import RECORDS, CaseRecord, DatasetRecord, read_records
 from lesionweb.datasets.models import Case, Confirmation, Dataset, Import, ImportItem, Reference, Tag
-from lesionweb.datasets.raters import compare_raters
+from lesionweb.datasets.references.raters import compare_raters
 from lesionweb.jobs.turns import Turn
+from lesionweb.storage.files import Damaged, mend
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
 from segmentation.io.entries import Declared, Entry, printable

@@ -11,10 +11,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from pydantic import TypeAdapter
 
-from lesionweb.datasets.files import read_stored
 from lesionweb.datasets.models import Import, ImportItem
 from lesionweb.importing.exports import bundle_exports
 from lesionweb.importing.parts import UploadedFiles
+from lesionweb.storage.files import read_stored
 from segmentation.errors import InputError
 from segmentation.formats import expand
 from segmentation.io.entries import Declared, Entry, open_entries

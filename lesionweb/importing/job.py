@@ -6,9 +6,7 @@ from itertools import batched
 from django.db.models import Q
 from django.db.models.functions import Left
 
-from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.facets import recount_facets
-from lesionweb.datasets.files import store
+from lesionweb.datasets.cases.facets import recount_facets
 from lesionweb.datasets.models import Import, ImportItem
 from lesionweb.importing.items import BATCH_SIZE, Role, Source, State, Step, in_hand, open_source, save_items, set_aside
 from lesionweb.importing.placing import place_masks
@@ -19,6 +17,8 @@ from lesionweb.importing.services import start_work
 from lesionweb.importing.tables import apply_tables
 from lesionweb.jobs.models import SUSPECT_TRIES, Job
 from lesionweb.jobs.turns import NotYet, Steps, Turn, step
+from lesionweb.storage.files import store
+from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
 
 CLAIMED_AT_ONCE = 100

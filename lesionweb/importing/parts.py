@@ -11,8 +11,8 @@ from typing import IO, Any, NamedTuple
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from lesionweb.datasets.files import store
 from lesionweb.datasets.models import Import, Part
+from lesionweb.storage.files import store
 from segmentation.errors import InputError
 from segmentation.io.entries import LONGEST_PATH, Entry, expand_file, printable
 from segmentation.io.limits import GB, MB, Limits

@@ -14,7 +14,7 @@ from lesionweb.importing.predictions import place_predictions
 from lesionweb.importing.reading import draft_mask, orientations_of
 from lesionweb.importing.references import place_references
 from lesionweb.jobs.turns import Steps, Turn
-from lesionweb.orphans import remove_unused
+from lesionweb.storage.orphans import remove_unused
 from segmentation.errors import InputError
 from segmentation.io.doubts import Seen, Verdict, judge
 from segmentation.io.masks import Traits

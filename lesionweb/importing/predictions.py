@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from django.db.models import Q, QuerySet
 
-from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.files import Damaged
 from lesionweb.datasets.models import Import, ImportItem
-from lesionweb.evaluation.configurations import check_name, fingerprint
+from lesionweb.evaluation.configurations.services import check_name, fingerprint
 from lesionweb.evaluation.models import Configuration, Prediction
 from lesionweb.importing.items import BATCH_SIZE, State, reading_of, save_items, settle, take_draft
 from lesionweb.jobs.turns import Turn
+from lesionweb.storage.files import Damaged
+from lesionweb.storage.orphans import delete_with_files
 from segmentation.io.questions import DEFAULT_THRESHOLD
 
 RECORDED = ("saved_as", "lesion", "labels")

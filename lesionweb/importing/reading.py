@@ -6,8 +6,7 @@ from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field
 from io import BufferedReader, BytesIO
 
-from lesionweb.datasets.cases import case_of_picture, store_thumbnail
-from lesionweb.datasets.files import Damaged, mend, read_stored, store
+from lesionweb.datasets.cases.photos import case_of_picture, store_thumbnail
 from lesionweb.datasets.models import Case, Import, ImportItem, Reference
 from lesionweb.importing.cases import swap_photo
 from lesionweb.importing.exports import take_back
@@ -25,7 +24,8 @@ from lesionweb.importing.items import (
 )
 from lesionweb.jobs.models import MAX_TRIES
 from lesionweb.jobs.turns import Turn
-from lesionweb.storage import flushing_together
+from lesionweb.storage.files import Damaged, mend, read_stored, store
+from lesionweb.storage.local import flushing_together
 from segmentation.errors import InputError
 from segmentation.formats.photos import same_photo
 from segmentation.io.decoding import one_page

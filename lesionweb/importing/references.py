@@ -3,12 +3,12 @@
 import numpy as np
 from django.db.models import OuterRef, Prefetch, Subquery
 
-from lesionweb.datasets.files import Damaged, read_stored
 from lesionweb.datasets.models import Case, Import, ImportItem, Reference
 from lesionweb.datasets.models.masks import StoredMask
-from lesionweb.datasets.raters import MAJORITY, compare_raters
+from lesionweb.datasets.references.raters import MAJORITY, compare_raters
 from lesionweb.importing.items import Role, State, save_items, set_aside, settle, take_draft
 from lesionweb.jobs.turns import Turn
+from lesionweb.storage.files import Damaged, read_stored
 from segmentation.errors import InputError
 from segmentation.io.questions import Question
 

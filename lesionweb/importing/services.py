@@ -12,13 +12,13 @@ from django.utils.text import Truncator
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import get_row, role_in
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.models import Dataset, Import, ImportItem, Role
-from lesionweb.datasets.raters import MAJORITY
-from lesionweb.evaluation.configurations import check_name
+from lesionweb.datasets.references.raters import MAJORITY
+from lesionweb.evaluation.configurations.services import check_name
 from lesionweb.evaluation.models import Configuration
 from lesionweb.importing.parts import check_complete
 from lesionweb.jobs.control import cancel_job, resume_job, start_job
+from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
 from segmentation.io.entries import printable
 from segmentation.io.questions import Reading

@@ -3,7 +3,7 @@
 import hashlib
 from itertools import batched
 
-from lesionweb.datasets.filters import attribute_key
+from lesionweb.datasets.cases.filters import attribute_key
 from lesionweb.datasets.models import Case, Import, ImportItem
 from lesionweb.importing.items import (
     OPEN,

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import BaseCommand
 
-from lesionweb import commands
-from lesionweb.terminal import add_overwrite_flag
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.outputs import Outputs
 

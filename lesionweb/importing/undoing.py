@@ -12,21 +12,21 @@ from django.utils.text import get_text_list
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import role_in
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.facets import recount_facets
-from lesionweb.datasets.files import Damaged, read_stored, store
-from lesionweb.datasets.filters import one_of
+from lesionweb.datasets.cases.facets import recount_facets
+from lesionweb.datasets.cases.filters import one_of
 from lesionweb.datasets.models import Case, Import, ImportItem, Reference
 from lesionweb.datasets.models import Role as Member
-from lesionweb.datasets.raters import MAJORITY, compare_raters
+from lesionweb.datasets.references.raters import MAJORITY, compare_raters
 from lesionweb.evaluation.models import Prediction, Run
-from lesionweb.evaluation.runs import cancel_run
+from lesionweb.evaluation.runs.services import cancel_run
 from lesionweb.importing.items import BATCH_SIZE, Role, State, save_items, settle
 from lesionweb.importing.predictions import configurations_of
 from lesionweb.importing.services import drop_unplaced, lock_of
 from lesionweb.importing.summary import counted
 from lesionweb.jobs.control import start_job
 from lesionweb.jobs.turns import Steps, Turn, step
+from lesionweb.storage.files import Damaged, read_stored, store
+from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
 from segmentation.io.plan import NO_PHOTO
 

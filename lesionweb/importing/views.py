@@ -14,13 +14,13 @@ from pydantic import TypeAdapter
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case, get_dataset, get_row
 from lesionweb.datasets.models import Import, ImportItem, Role
-from lesionweb.datasets.responses import cached_privately, download
 from lesionweb.importing.cases import delete_case, replace_photo
 from lesionweb.importing.examples import preview_of, shown
 from lesionweb.importing.parts import MOST_PIECES, PART_BYTES, Piece, add_parts, size_limits
 from lesionweb.importing.services import answer_question, begin_import, discard_import, get_import, start_import
 from lesionweb.importing.summary import REPORT_HEADER, Summary, open_questions
 from lesionweb.importing.undoing import Undoing, undo_import
+from lesionweb.web.responses import cached_privately, download
 from segmentation.errors import InputError
 from segmentation.io.limits import Limits
 from segmentation.spreadsheets import csv_bytes

@@ -31,7 +31,7 @@ def see_through(job: Job, *, workers: int = 0) -> None:
     else:
         try:
             with running([(f"{__name__}.work_on", (job.pk,))] * workers) as pool:
-                _watch(job, lambda: pool.tend(PAUSE_SECONDS))
+                _watch(job, lambda: pool.supervise(PAUSE_SECONDS))
         finally:
             with suppress(OperationalError, InterfaceError):
                 release_dead_workers()

@@ -15,7 +15,7 @@ import django
 from django.db import connections
 from django.utils.module_loading import import_string
 
-type Duty = tuple[str, tuple[object, ...]]
+type Target = tuple[str, tuple[object, ...]]
 """A function's dotted path, and its arguments. Without fork, a child must set Django up before it imports that."""
 
 RESTART_SECONDS = 0.5
@@ -25,25 +25,25 @@ logger = logging.getLogger(__name__)
 
 
 class Pool:
-    def __init__(self, duties: Sequence[Duty]) -> None:
-        self.duties = duties
-        self.processes = [_start(duty) for duty in duties]
+    def __init__(self, targets: Sequence[Target]) -> None:
+        self.targets = targets
+        self.processes = [_start(target) for target in targets]
 
-    def tend(self, seconds: float | None = None) -> None:
+    def supervise(self, seconds: float | None = None) -> None:
         """Replace the processes that have ended, and wait until another ends or the time is up."""
         for place, process in enumerate(self.processes):
             if not process.is_alive():
                 logger.warning("Process %s ended with status %s; starting another.", process.pid, process.exitcode)
                 time.sleep(RESTART_SECONDS)
-                self.processes[place] = _start(self.duties[place])
+                self.processes[place] = _start(self.targets[place])
         wait([process.sentinel for process in self.processes], seconds)
 
 
 @contextmanager
-def running(duties: Sequence[Duty]) -> Iterator[Pool]:
-    """Give each duty a process. Inside, SIGTERM is a KeyboardInterrupt."""
+def running(targets: Sequence[Target]) -> Iterator[Pool]:
+    """Give each target a process. Inside, SIGTERM is a KeyboardInterrupt."""
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    pool = Pool(duties)
+    pool = Pool(targets)
     try:
         yield pool
     finally:
@@ -54,9 +54,9 @@ def running(duties: Sequence[Duty]) -> Iterator[Pool]:
             process.join()
 
 
-def _start(duty: Duty) -> BaseProcess:
+def _start(target: Target) -> BaseProcess:
     connections.close_all()  # A connection must not cross a fork.
-    process = PROCESS(target=_do, args=duty)
+    process = PROCESS(target=_do, args=target)
     process.start()
     return process
 

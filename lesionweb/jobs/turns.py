@@ -20,7 +20,7 @@ from django_tasks_db.models import DBTaskResult
 from lesionweb.jobs.claims import BEAT_SECONDS, claim, still_held, this_worker
 from lesionweb.jobs.control import enqueue, requeue
 from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES, Claimable, Job, Lane, Worker, living_workers
-from lesionweb.orphans import no_orphans
+from lesionweb.storage.orphans import no_orphans
 from segmentation.errors import InputError
 
 type Steps = Iterator[None]

@@ -18,9 +18,9 @@ from django_tasks_db.models import DBTaskResult
 from lesionweb.jobs.claims import BEAT_SECONDS, heartbeat, release_dead_workers, this_worker
 from lesionweb.jobs.control import queue_of, requeue, start_job
 from lesionweb.jobs.models import Job, Lane, Worker
-from lesionweb.jobs.pool import Duty, running
+from lesionweb.jobs.pool import Target, running
 
-WORKER: Duty = (f"{__name__}.work_forever", ())
+WORKER: Target = (f"{__name__}.work_forever", ())
 POLL_SECONDS = 0.2
 MOST_WORKERS = 8
 KEPT = timedelta(days=1)
@@ -33,10 +33,10 @@ def default_workers() -> int:
     return min(os.process_cpu_count() or 1, MOST_WORKERS)
 
 
-def run_until_stopped(duties: Sequence[Duty]) -> None:
-    with suppress(KeyboardInterrupt), running(duties) as pool:
+def run_until_stopped(targets: Sequence[Target]) -> None:
+    with suppress(KeyboardInterrupt), running(targets) as pool:
         while True:
-            pool.tend()
+            pool.supervise()
     with suppress(DatabaseError):
         release_dead_workers()
 

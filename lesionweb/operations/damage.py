@@ -6,10 +6,10 @@ from django.apps import apps
 from django.db import DEFAULT_DB_ALIAS
 from tqdm import tqdm
 
-from lesionweb.datasets.files import Damaged, read_stored
 from lesionweb.datasets.models import Case
 from lesionweb.downloads.models import Download
-from lesionweb.orphans import file_fields
+from lesionweb.storage.files import Damaged, read_stored
+from lesionweb.storage.orphans import file_fields
 
 ROWS_AT_ONCE = 2000
 MENDING = "Importing the original again restores a photo or a mask, and a new run restores a method's mask."

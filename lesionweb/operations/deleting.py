@@ -7,14 +7,14 @@ from django.utils.text import Truncator
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.deletion import delete_with_files
 from lesionweb.datasets.models import Dataset, ImportItem, Part, Reference
 from lesionweb.evaluation.models import Prediction
-from lesionweb.evaluation.runs import cancel_run
+from lesionweb.evaluation.runs.services import cancel_run
 from lesionweb.jobs.claims import release_dead_workers
 from lesionweb.jobs.control import cancel_job, start_job
 from lesionweb.jobs.models import Job, Lane
 from lesionweb.jobs.turns import NotYet, Steps, Turn, step
+from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
 
 ROWS_AT_ONCE = 100

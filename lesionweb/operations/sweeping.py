@@ -14,9 +14,9 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from lesionweb.datasets.files import STORED_NAME
 from lesionweb.jobs.turns import Steps, Turn, step
-from lesionweb.orphans import unused
+from lesionweb.storage.files import STORED_NAME
+from lesionweb.storage.orphans import unused
 
 GRACE = timedelta(days=1)
 """A younger file may still be waiting for its row."""

@@ -1,8 +1,8 @@
 """How well raters agree with each other, which is the yardstick for a method's score."""
 
-from lesionweb.datasets.filters import one_of
+from lesionweb.datasets.cases.filters import one_of
 from lesionweb.datasets.models import Agreement
-from lesionweb.datasets.raters import rater_agreement
+from lesionweb.datasets.references.raters import rater_agreement
 from lesionweb.reports.study import Study
 from segmentation.reports.cells import Block, Column, Table, count, number, words
 from segmentation.results.cohorts import Cohort

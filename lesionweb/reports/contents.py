@@ -101,8 +101,8 @@ def methods_paragraphs(study: Study, *, sizes: bool = True) -> list[tuple[str, s
             "is given. A subgroup is set against the other cases by Mann–Whitney's statistic, with the larger of its "
             "usual and a cluster-robust p-value, and Holm's correction. "
             + (
-                "Cases that flatter a method are counted like any other. "
-                if study.options.include_flattering
+                "Train overlap, and references that began as a method's output, count like any other case. "
+                if study.options.include_train_overlap
                 else _APART
             )
             + f"Seed {SEED}; SciPy {scipy.__version__}, NumPy {np.__version__}.",

@@ -5,7 +5,7 @@ from typing import Self
 
 from django.http import QueryDict
 
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 from segmentation.errors import InputError
 from segmentation.metrics.table import GROSS_ERROR
 from segmentation.results import study
@@ -26,7 +26,7 @@ class Options(study.Options):
             cohort=query.get("cohort", ""),
             by=query.get("by", ""),
             group=query.get("group", ""),
-            include_flattering=query.get("flattering") == "include",
+            include_train_overlap=query.get("flattering") == "include",
             missing_as_empty=query.get("missing") == "empty",
             gross_error=_number(query.get("gross") or str(GROSS_ERROR)),
             a=query.get("a", ""),

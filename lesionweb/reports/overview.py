@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lesionweb.evaluation.ablations import named
+from lesionweb.evaluation.configurations.ablations import named
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.tabulating import contenders_of
+from lesionweb.evaluation.scores.tabulating import contenders_of
 from lesionweb.reports.contents import methods_paragraphs, scope
 from lesionweb.reports.options import Options
 from lesionweb.reports.study import Study

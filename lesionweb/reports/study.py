@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from lesionweb.audit.findings import leaking_cases
-from lesionweb.datasets.privacy import Privacy
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.scores import RunScores, scores_of
+from lesionweb.evaluation.scores.stored import RunScores, scores_of
 from lesionweb.reports.options import Options
 from segmentation.results import study
 from segmentation.results.attributes import attribute_key
@@ -30,7 +30,7 @@ class Study(study.Study):
         if not (count := np.isin(self.scores.case_ids[cohort.cases], self._leaking).sum()):
             return []
         return [
-            f"For {count:,} of these cases the photo, patient or lesion is in another split too, which flatters a "
+            f"For {count:,} of these cases the photo, patient or lesion is in another split too, which favours a "
             "method that was fitted there. The dataset's audit lists them."
         ]
 

@@ -7,9 +7,9 @@ from django.utils.text import Truncator
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.models import Dataset, Reference
-from lesionweb.evaluation.configurations import at_current_version
+from lesionweb.evaluation.configurations.services import at_current_version
 from lesionweb.evaluation.models import Configuration, Tuning
-from lesionweb.evaluation.tuning import keep_result, start_tuning
+from lesionweb.evaluation.tuning.job import keep_result, start_tuning
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD
 

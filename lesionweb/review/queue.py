@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from django.db.models import F, Q, QuerySet
 
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 from lesionweb.datasets.models import Case, Confirmation, Dataset, Reference, Tag
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.evaluation.scores.stored import scores_of
 from lesionweb.review.notes import FLAG
 from segmentation.errors import InputError
 from segmentation.results.attributes import Flags, Indices

@@ -6,8 +6,13 @@ import numpy as np
 
 from lesionweb.accounts.models import User
 from lesionweb.datasets.models import Case, Reference
-from lesionweb.datasets.references import confirm_reference, correct_reference, drawing_shape, restore_reference
-from lesionweb.evaluation.configurations import helpers_of
+from lesionweb.datasets.references.revisions import (
+    confirm_reference,
+    correct_reference,
+    drawing_shape,
+    restore_reference,
+)
+from lesionweb.evaluation.configurations.services import helpers_of
 from lesionweb.evaluation.models import Prediction
 from lesionweb.review.notes import FLAG
 from lesionweb.review.offers import fit_if_due

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import msgspec
 import numpy as np

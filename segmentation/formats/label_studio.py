@@ -103,7 +103,7 @@ def read(listing: Listing, entry: Entry, content: bytes) -> None:
     # As references, predictions count only where nobody has annotated anything: they are then all that is meant.
     use_predictions = any(predictions) and (listing.predicted or not any(task.annotations for task in tasks))
     brushes = _brush_files(listing)
-    found: list[Annotation] = []
+    found: list[Annotated] = []
     for task, predicted in zip(tasks, predictions, strict=True):
         photo, split = _photo_of(task), split_of(str(task.data.get("split", "")))
         given = sorted(predicted if use_predictions else task.annotations, key=lambda each: each.updated_at or "")

@@ -166,5 +166,5 @@ def write(samples: Iterable[Sample], about: About) -> Files:
     described["val"] = "images/val" if "val" in folders else described["train"]
     if "test" in folders:
         described["test"] = "images/test"
-    note = "" if "val" in folders else "# There is no validation split, so `val` repeats `train`, and will flatter.\n"
+    note = "" if "val" in folders else "# There is no validation split, so `val` repeats `train`, and is optimistic.\n"
     yield "data.yaml", (note + yaml.safe_dump(described | {"names": {0: LESION}}, sort_keys=False)).encode()

@@ -77,7 +77,7 @@ class _Set:
     def _seems_inverted(self, traits: Traits, reading: Reading) -> bool:
         inverted, normal = self.polarities[-1], self.polarities[1]
         whole_set = inverted > normal or (inverted == normal and reading.lesion == "black")
-        if self.predicted:  # A model's odd mask is its own failure, and turning it round would flatter it.
+        if self.predicted:  # A model's odd mask is its own failure, and turning it round would hide that.
             return whole_set and (2 * inverted > self.size or bool(reading.lesion))
         return traits.polarity < 0 or (whole_set and traits.polarity == 0 and not traits.named)
 

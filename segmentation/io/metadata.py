@@ -15,7 +15,7 @@ from PIL import ExifTags, Image
 
 from segmentation.arrays import Pixels
 from segmentation.errors import InputError
-from segmentation.io.decoding import exif_orientation, open_picture
+from segmentation.io.decoding import exif_orientation, is_dicom, open_picture
 from segmentation.io.pictures import read_picture
 
 EXIF_HEADER = b"Exif\0\0"

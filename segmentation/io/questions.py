@@ -1,6 +1,5 @@
 """What a file cannot say about itself. The reader asks, and the user answers; it never guesses."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self

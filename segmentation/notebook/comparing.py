@@ -148,7 +148,7 @@ def compare(  # type: ignore[misc]
     group: str = "",
     ours: str = "",
     spread: str = "sd",
-    include_flattering: bool = False,
+    include_train_overlap: bool = False,
 ) -> Result | DatasetsResult:
     """Rank methods by their scores, test each pair, and look for the groups of cases on which each does worst.
 
@@ -169,7 +169,7 @@ def compare(  # type: ignore[misc]
         For several datasets: the method that all others are tested against.
     spread : {"sd", "interval"}, optional
         For several datasets: what stands beside each mean.
-    include_flattering : bool, optional
+    include_train_overlap : bool, optional
         Give verdicts also on cases that a method was fitted on, or whose reference began as its output.
 
     Returns
@@ -204,7 +204,7 @@ def compare(  # type: ignore[misc]
             metrics[0],
             by=by,
             group=group,
-            include_flattering=include_flattering,
+            include_train_overlap=include_train_overlap,
             missing_as_empty=table.missing_as_empty,
         )
         study = Study(table, options)

@@ -184,7 +184,7 @@ def corrected_tables(study: Study, cohort: Cohort) -> list[Table]:
     figures = [figure(METRICS[key], scores) for key in keys for scores in (study.scores, corrected)]
     note = (
         f"* All cases, with the {changed:,} references that were corrected from a method's output in place of the "
-        "independent ones. These flatter that method, and no verdict rests on them."
+        "independent ones. These favour that method, and no verdict rests on them."
     )
     return [_tabulate(study, cohort, "Against corrected references", figures, note)]
 
@@ -219,7 +219,7 @@ def convention_table(study: Study, cohort: Cohort) -> Table:
     return _tabulate(study, cohort, f"{metric.label} under other conventions", figures, note)
 
 
-_DERIVED = "References that began as the output of {1}, which they therefore flatter: {0:,}."
+_DERIVED = "References that began as the output of {1}, which they therefore favour: {0:,}."
 _CORRECTED = (
     "References corrected from the output of {1}: {0:,}. Those cases stay, scored against their latest independent "
     "reference."

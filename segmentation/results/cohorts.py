@@ -10,7 +10,7 @@ from segmentation.results.scores import Scores
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Cases of one split. Those that flatter a method are kept apart from the rest."""
+    """Cases of one split. Train overlap, and references that a method helped to draw, are kept apart."""
 
     key: str
     split: str
@@ -26,17 +26,17 @@ class Cohort:
         return " · ".join([self.split, *qualifiers])
 
 
-def cohorts_of(scores: Scores, *, include_flattering: bool = False) -> list[Cohort]:
-    """Return the cohorts, the fairest test first. With `include_flattering`, each split stays whole."""
+def cohorts_of(scores: Scores, *, include_train_overlap: bool = False) -> list[Cohort]:
+    """Return the cohorts, the fairest test first. With `include_train_overlap`, each split stays whole."""
     splits, split_of = scores.attribute("split").values, scores.attribute("split").codes
-    flattery = 0 if include_flattering else 2 * scores.fitted.any(axis=0) + scores.derived
-    kinds = (4 * split_of + flattery)[scores.scored]
+    overlap = 0 if include_train_overlap else 2 * scores.fitted.any(axis=0) + scores.derived
+    kinds = (4 * split_of + overlap)[scores.scored]
     cases = np.flatnonzero(scores.scored)
     cohorts = []
     for kind in np.unique(kinds).tolist():
         split = splits[kind // 4]
         name = f"Split: {split}" if split else "No split" if len(splits) > 1 else "Scored cases"
-        key = f"{kind}t" if include_flattering else str(kind)
+        key = f"{kind}t" if include_train_overlap else str(kind)
         cohorts.append(Cohort(key, name, bool(kind & 2), bool(kind & 1), cases[kinds == kind]))
     return sorted(cohorts, key=lambda each: (each.derived, each.fitted, _distance_from_test(each.split)))
 

@@ -218,8 +218,8 @@ def describe_range(low: float, high: float, unit: str = "") -> str:
 
 def _picked(scores: Scores, kept: Flags, pick: str) -> tuple[Indices, str]:
     terms = pick.split(",")
-    flattering = any(each.startswith("cohort:") and each.endswith("t") for each in terms)
-    scores = scores.viewed(missing_as_empty=MISSING_AS_EMPTY in terms, as_corrected=flattering)
+    overlapping = any(each.startswith("cohort:") and each.endswith("t") for each in terms)
+    scores = scores.viewed(missing_as_empty=MISSING_AS_EMPTY in terms, as_corrected=overlapping)
     cases, phrases = np.flatnonzero(kept & scores.scored), []
     for each in terms:
         try:
@@ -235,7 +235,7 @@ def _narrow(scores: Scores, cases: Indices, parts: list[str]) -> tuple[Indices, 
         case ["rule", "empty"]:
             return cases, "missing counts as empty"
         case ["cohort", key]:
-            cohort = {each.key: each for each in cohorts_of(scores, include_flattering=key.endswith("t"))}[key]
+            cohort = {each.key: each for each in cohorts_of(scores, include_train_overlap=key.endswith("t"))}[key]
             return cases[np.isin(cases, cohort.cases)], cohort.label
         case ["score", pk, key, low, high]:
             method, metric = scores.contender(pk), METRICS[key]

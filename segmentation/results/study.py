@@ -45,7 +45,7 @@ class Options:
     """What tables are broken down by."""
     group: str = ""
     """What is resampled as a whole; by default the cases that share a patient or a lesion."""
-    include_flattering: bool = False
+    include_train_overlap: bool = False
     """Count cases that a method was fitted on, and references that began as its output, like any other."""
     missing_as_empty: bool = False
     """The ISIC challenge's rule. Otherwise a missing prediction has no score."""
@@ -72,7 +72,9 @@ class WeakSpot(NamedTuple):
 class Study:
     def __init__(self, scores: Scores, options: Options) -> None:
         self.options, self.metric = options, METRICS[options.metric]
-        self.scores = scores.viewed(missing_as_empty=options.missing_as_empty, as_corrected=options.include_flattering)
+        self.scores = scores.viewed(
+            missing_as_empty=options.missing_as_empty, as_corrected=options.include_train_overlap
+        )
         chosen = {self.scores.contender(pk).pk for pk in options.methods}
         self.methods = [each for each in scores.contenders if each.pk in chosen or not chosen]
 
@@ -91,7 +93,7 @@ class Study:
 
     @cached_property
     def cohorts(self) -> list[Cohort]:
-        everything = cohorts_of(self.scores, include_flattering=self.options.include_flattering)
+        everything = cohorts_of(self.scores, include_train_overlap=self.options.include_train_overlap)
         narrowed = (replace(each, cases=each.cases[np.isin(each.cases, self.cases)]) for each in everything)
         return [each for each in narrowed if len(each.cases)]
 
@@ -109,7 +111,7 @@ class Study:
         return dataset if split.casefold() in dataset.casefold().split() else f"{dataset} {split}".strip()
 
     def withheld(self, cohort: Cohort) -> str:
-        """Say why these cases allow no verdict, if they flatter a method."""
+        """Say why these cases allow no verdict, if a method was fitted on them or helped to draw their references."""
         if cohort.derived:
             return "No verdict is given on references that began as a method's output."
         if cohort.fitted and any(self.scores.was_fitted(method, cohort.cases) for method in self.methods):
@@ -257,7 +259,7 @@ class Study:
 
     def remember[T](self, kind: type[T], compute: Callable[[], T], cohort: Cohort, *what: object) -> T:
         """Compute something of these scores, cases, methods and metric only once."""
-        view = self.metric.key, self.options.missing_as_empty, self.options.include_flattering, self.grouping
+        view = self.metric.key, self.options.missing_as_empty, self.options.include_train_overlap, self.grouping
         return self.scores.remember(kind, compute, _digest(cohort.cases), [m.pk for m in self.methods], view, what)
 
     def _attribute(self, name: str) -> str:

@@ -8,7 +8,7 @@ RULES = {
     "review:editor": ("GET", "editor"),
     "review:save": ("POST", "editor"),
     "review:refine": ("POST", "editor"),
-    "review:method_rows": ("GET", "editor"),
+    "review:method_rle": ("GET", "editor"),
     "review:offer": ("GET", "editor"),
     "review:adopt": ("POST", "editor"),
     "review:accept": ("POST", "editor"),
@@ -20,7 +20,7 @@ RULES = {
     "review:save_blind": ("POST", "rater"),
     "review:blind_photo": ("GET", "blind_rater"),
     "review:photo": ("GET", "viewer"),
-    "review:reference_rows": ("GET", "viewer"),
+    "review:reference_rle": ("GET", "viewer"),
     "review:restore": ("POST", "editor"),
-    "review:prediction_rows": ("GET", "viewer"),
+    "review:prediction_rle": ("GET", "viewer"),
 }

@@ -8,8 +8,8 @@ from PIL import Image
 
 from lesionweb.accounts.models import User
 from lesionweb.audit.models import Finding
-from lesionweb.datasets.cases import new_case
-from lesionweb.datasets.measuring import measure_cases
+from lesionweb.datasets.cases.measuring import measure_cases
+from lesionweb.datasets.cases.photos import new_case
 from lesionweb.datasets.models import Role
 from lesionweb.datasets.services import create_dataset
 from lesionweb.jobs.control import start_job

@@ -3,10 +3,10 @@ from django.http import QueryDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lesionweb.datasets.facets import facets_in
-from lesionweb.datasets.filters import CaseFilter, attribute_key
+from lesionweb.datasets.cases.facets import facets_in
+from lesionweb.datasets.cases.filters import CaseFilter, attribute_key
 from lesionweb.datasets.models import Case
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.evaluation.scores.stored import scores_of
 from segmentation.errors import InputError
 from tests.factories import add_case, finished_run
 

@@ -1,8 +1,8 @@
 import pytest
 
-from lesionweb.datasets.filters import attribute_key
+from lesionweb.datasets.cases.filters import attribute_key
+from lesionweb.datasets.cases.privacy import Privacy, choose_private, pseudonymised
 from lesionweb.datasets.models import Dataset, Role
-from lesionweb.datasets.privacy import Privacy, choose_private, pseudonymised
 
 IDENTIFYING = "patient_name,PatientName,Patient's Name,Surname,date_of_birth,DOB,PatientBirthDate,MRN,NHS No.,E-mail"
 HARMLESS = "patient_id,image_name,diagnosis,age_approx,sex,split,lesion_id,birthmark,phone_model,class_name,pattern"

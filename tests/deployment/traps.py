@@ -33,8 +33,8 @@ for name in "Calm", "Disturbed":
 """
 START_RUN = """
 from lesionweb.datasets.models import Dataset
-from lesionweb.evaluation.configurations import configure
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.configurations.services import configure
+from lesionweb.evaluation.runs.services import start_run
 
 start_run(dataset=Dataset.objects.get(name="Disturbed"), configurations=[configure("trapped"), configure("otsu")])
 """

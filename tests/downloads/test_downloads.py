@@ -155,7 +155,7 @@ from django.test import Client
 from django.utils import timezone
 from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import create_token
-from lesionweb.datasets.files import store
+from lesionweb.storage.files import store
 from lesionweb.datasets.services import create_dataset
 from lesionweb.jobs.models import Job, Worker
 from tests.factories import add_case, finished_run

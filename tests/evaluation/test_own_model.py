@@ -12,12 +12,12 @@ from playwright.sync_api import expect
 import segmentation
 from lesionweb.accounts.models import User
 from lesionweb.accounts.tokens import create_token
-from lesionweb.datasets.files import mend
 from lesionweb.datasets.services import create_dataset
-from lesionweb.evaluation.configurations import resolve, saved_configurations
+from lesionweb.evaluation.configurations.services import resolve, saved_configurations
 from lesionweb.evaluation.models import ModelFile, Prediction, Result, Tuning
 from lesionweb.evaluation.own_models.services import delete_model
 from lesionweb.operations.deleting import delete_dataset
+from lesionweb.storage.files import mend
 from segmentation.errors import InputError
 from segmentation.models.guard import stop_all
 from segmentation.synthetic import draw_lesion

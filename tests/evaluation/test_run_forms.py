@@ -1,7 +1,7 @@
 from django.urls import reverse
 
-from lesionweb.evaluation.configurations import configure, save_settings
-from lesionweb.evaluation.runs import cancel_run, start_run
+from lesionweb.evaluation.configurations.services import configure, save_settings
+from lesionweb.evaluation.runs.services import cancel_run, start_run
 from tests.factories import add_case, do_all_work, finished_run, set_reference
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from django.http import QueryDict
 
-from lesionweb.datasets.filters import CaseFilter
-from lesionweb.evaluation.configurations import configure
+from lesionweb.datasets.cases.filters import CaseFilter
+from lesionweb.evaluation.configurations.services import configure
 from lesionweb.evaluation.models import Prediction, Result, Run, Score
-from lesionweb.evaluation.runs import cancel_run, repeat_run, start_run
+from lesionweb.evaluation.runs.services import cancel_run, repeat_run, start_run
 from lesionweb.jobs.foreground import work_once
 from lesionweb.jobs.turns import Turn
 from segmentation.errors import InputError

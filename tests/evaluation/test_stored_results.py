@@ -6,11 +6,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from lesionweb.datasets.filters import one_of
-from lesionweb.evaluation import scores
-from lesionweb.evaluation.job import store_missing_results
-from lesionweb.evaluation.measurements import measure_each
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.datasets.cases.filters import one_of
+from lesionweb.evaluation.runs.job import store_missing_results
+from lesionweb.evaluation.scores import stored as scores
+from lesionweb.evaluation.scores.measurements import measure_each
+from lesionweb.evaluation.scores.stored import scores_of
 from lesionweb.jobs.control import start_job
 from segmentation.statistics import comparison, subgroups
 from tests.factories import do_all_work, finished_run

@@ -13,9 +13,9 @@ from PIL import Image
 
 import segmentation
 from lesionweb.accounts.tokens import create_token
-from lesionweb.evaluation.configurations import configure, resolve, save_settings
+from lesionweb.evaluation.configurations.services import configure, resolve, save_settings
 from lesionweb.evaluation.models import Tuning
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.evaluation.scores.stored import scores_of
 from segmentation.errors import InputError
 from segmentation.methods import network
 from segmentation.synthetic import draw_lesion

@@ -9,8 +9,8 @@ from django.core.management import CommandError, call_command
 from PIL import ExifTags, Image
 
 from lesionweb.accounts.tokens import create_token
-from lesionweb.datasets.cases import case_pixels, new_case
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
+from lesionweb.datasets.cases.photos import case_pixels, new_case
 from lesionweb.datasets.models import Role
 from lesionweb.exports.choices import FORMATS
 from segmentation.io.pictures import read_pixels

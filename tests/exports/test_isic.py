@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from lesionweb.datasets.cases import new_case
+from lesionweb.datasets.cases.photos import new_case
 from lesionweb.datasets.models import Dataset, Role
 from lesionweb.datasets.services import create_dataset
 from tests.factories import add_case, finished_run, png, set_reference

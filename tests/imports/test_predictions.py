@@ -6,9 +6,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from lesionweb.datasets.models import Dataset
-from lesionweb.evaluation.configurations import resolve, saved_configurations
+from lesionweb.evaluation.configurations.services import resolve, saved_configurations
 from lesionweb.evaluation.models import Configuration
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.runs.services import start_run
 from lesionweb.importing.services import discard_import
 from lesionweb.importing.summary import Summary
 from segmentation.errors import InputError

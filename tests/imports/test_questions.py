@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from lesionweb.datasets.cases import case_pixels
+from lesionweb.datasets.cases.photos import case_pixels
 from lesionweb.datasets.models import Agreement, ImportItem
-from lesionweb.evaluation.configurations import resolve
+from lesionweb.evaluation.configurations.services import resolve
 from lesionweb.importing.summary import Summary
 from segmentation.errors import InputError
 from tests.importing import answer, import_files, outcomes

@@ -8,8 +8,8 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from lesionweb.datasets.models import Reference, Role
-from lesionweb.datasets.references import correct_reference
-from lesionweb.evaluation.configurations import resolve, saved_configurations
+from lesionweb.datasets.references.revisions import correct_reference
+from lesionweb.evaluation.configurations.services import resolve, saved_configurations
 from lesionweb.importing.undoing import undo_import
 from segmentation.errors import InputError
 from tests.factories import do_all_work, finished_run

@@ -10,7 +10,6 @@ from django.core.management import call_command
 from django.utils import timezone
 from django_tasks_db.models import DBTaskResult
 
-from lesionweb.datasets.files import store
 from lesionweb.jobs import foreground
 from lesionweb.jobs.claims import release_dead_workers
 from lesionweb.jobs.control import cancel_job, resume_job, start_job
@@ -18,6 +17,7 @@ from lesionweb.jobs.foreground import see_through, work_once
 from lesionweb.jobs.models import Job, Lane, Worker
 from lesionweb.jobs.turns import NotYet, Turn, step
 from lesionweb.jobs.workers import upkeep
+from lesionweb.storage.files import store
 from segmentation.errors import InputError
 from tests.factories import do_all_work
 

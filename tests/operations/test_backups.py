@@ -205,7 +205,7 @@ def test_a_restore_replaces_a_file_only_when_told_to(lab, backup, installation):
 DELETE_DURING_BACKUP = """
 from pathlib import Path
 from threading import Thread
-from lesionweb.datasets.deletion import delete_with_files
+from lesionweb.storage.orphans import delete_with_files
 from lesionweb.datasets.models import Case
 from lesionweb.operations.backups import saving
 

@@ -9,8 +9,8 @@ from django.core.management import CommandError, call_command
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lesionweb.datasets.files import is_sound
 from lesionweb.datasets.models import Case
+from lesionweb.storage.files import is_sound
 from tests import made_up
 from tests.factories import add_case, finished_run, set_reference
 

@@ -6,15 +6,15 @@ from django.core.files.storage import default_storage
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from lesionweb.datasets.files import store
 from lesionweb.datasets.models import Activity, Dataset
 from lesionweb.datasets.services import create_dataset
-from lesionweb.evaluation.configurations import configure
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.configurations.services import configure
+from lesionweb.evaluation.runs.services import start_run
 from lesionweb.jobs.control import start_job
 from lesionweb.operations import deleting, sweeping
 from lesionweb.operations.backups.rows import stored_models
-from lesionweb.orphans import file_fields
+from lesionweb.storage.files import store
+from lesionweb.storage.orphans import file_fields
 from tests import made_up
 from tests.factories import add_case, do_all_work, finished_run
 from tests.importing import import_files, upload_files

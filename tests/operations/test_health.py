@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from lesionweb.evaluation.configurations import configure
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.configurations.services import configure
+from lesionweb.evaluation.runs.services import start_run
 from lesionweb.jobs.claims import beat
 from lesionweb.jobs.models import Worker
 from tests.factories import add_case, do_all_work

@@ -7,7 +7,7 @@ import pytest
 from django.urls import reverse
 
 from lesionweb.datasets.models import Case, Reference
-from lesionweb.datasets.raters import compare_raters
+from lesionweb.datasets.references.raters import compare_raters
 from lesionweb.evaluation.models import Configuration
 from tests.factories import finished_run, set_reference
 from tests.reports.rectangles import add_cases, get, page_tables, plain, rectangle, upload
@@ -26,12 +26,12 @@ def test_splits_are_never_mixed_and_the_test_split_comes_first(owner_client, dat
     assert page.index("Split: test 3 cases") < page.index("Split: train 2 cases")
 
 
-@pytest.mark.parametrize("flattery", ["fitted", "derived"])
-def test_cases_that_flatter_a_method_stand_apart_and_get_no_verdict(owner_client, dataset, flattery):
-    flattering = add_cases(dataset, 22)[10:]
-    upload(dataset, "mine", [20] * 10 + [40] * 12, fitted_on=[c.name for c in flattering if flattery == "fitted"])
+@pytest.mark.parametrize("overlap", ["fitted", "derived"])
+def test_train_overlap_stands_apart_and_gets_no_verdict(owner_client, dataset, overlap):
+    overlapping = add_cases(dataset, 22)[10:]
+    upload(dataset, "mine", [20] * 10 + [40] * 12, fitted_on=[c.name for c in overlapping if overlap == "fitted"])
     upload(dataset, "rival", [24] * 22)
-    for case in flattering if flattery == "derived" else []:
+    for case in overlapping if overlap == "derived" else []:
         Reference.objects.filter(case=case).update(origin="accepted", derived_from="mine")
     run = finished_run(dataset, "mine", "rival")
 
@@ -39,7 +39,7 @@ def test_cases_that_flatter_a_method_stand_apart_and_get_no_verdict(owner_client
     assert means(fair) == {"mine": ("0.500", "10"), "rival": ("0.600", "10")}
     assert list(fair["Pairs"]) == ["rival is better than mine."]
 
-    apart = {"cohort": {"fitted": "2", "derived": "1"}[flattery]}
+    apart = {"cohort": {"fitted": "2", "derived": "1"}[overlap]}
     assert means(page_tables(owner_client, "compare", run, **apart))["mine"] == ("1.000", "12")
     page = get(owner_client, "compare", run, **apart).decode()
     assert "No verdict is given" in page and "is better than" not in page

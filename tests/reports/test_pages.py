@@ -8,8 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from lesionweb.evaluation.models import Score
-from lesionweb.evaluation.runs import start_run
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.evaluation.runs.services import start_run
+from lesionweb.evaluation.scores.stored import scores_of
 from segmentation.errors import InputError
 from segmentation.metrics.table import METRICS
 from segmentation.reports.charts import plots

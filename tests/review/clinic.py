@@ -32,7 +32,7 @@ def make_rows():
     from django.test import Client
 
     from lesionweb.accounts.models import User
-    from lesionweb.datasets.cases import new_case
+    from lesionweb.datasets.cases.photos import new_case
     from lesionweb.datasets.models import Membership, Role
     from lesionweb.datasets.services import create_dataset
     from tests.factories import add_case, finished_run, set_reference

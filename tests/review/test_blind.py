@@ -65,7 +65,7 @@ def test_nothing_that_a_blind_rater_is_led_to_holds_a_name_a_number_or_a_checksu
     answers = [send(rater, cases[0], columns(0, width), blind=True) for width in (80, 60)]
     assert [each.status_code for each in answers] == [200, 409]
     seen = crawl(rater, "/", "/api/datasets", f"/api/datasets/{dataset.pk}/cases")
-    assert sum(url.endswith(("photo.jpg", "rows.json")) for url in seen) == 3
+    assert sum(url.endswith(("photo.jpg", "rle.json")) for url in seen) == 3
     everything = " ".join([*seen, *seen.values(), *map(all_of, answers)])
     assert not [text for text in (TELLING, *(case.sha256[:8] for case in cases)) if text in everything]
     assert not re.search(r"(?<!/api)/cases/\d", everything)

@@ -8,7 +8,7 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from scipy import ndimage
 
-from lesionweb.review.rows import encode_rows
+from lesionweb.review.run_length_encoding import encode_rle
 from tests.installation import PASSWORD, Installation
 from tests.review.clinic import SPOT, Desk, block, first_reference
 
@@ -86,7 +86,7 @@ def test_editor_box_replaces_only_its_inside_and_marks_the_reference(desk, page)
     def answer(route):
         assert "400,300,600,500" in route.request.post_data
         assert route.fetch().json()["width"] == 800
-        route.fulfill(json=encode_rows(found))  # What the network makes of a blank photo is beside the point.
+        route.fulfill(json=encode_rle(found))  # What the network makes of a blank photo is beside the point.
 
     page.route("**/box/", answer)
     desk.open("boxed").press("?", "Escape", "n")

@@ -3,10 +3,10 @@ import pytest
 
 from benchmarks.cases import isic_cases
 from benchmarks.swapped_references import masks_of, swap
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 from lesionweb.datasets.models import Case
 from lesionweb.evaluation.models import Configuration, Prediction
-from lesionweb.evaluation.runs import start_run
+from lesionweb.evaluation.runs.services import start_run
 from lesionweb.review.queue import Queue
 from segmentation.io.masks import read_mask
 from tests.factories import add_case, do_all_work, set_reference

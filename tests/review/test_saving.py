@@ -8,15 +8,14 @@ from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from lesionweb.datasets.models import Membership, Role
-from lesionweb.datasets.raters import rater_agreement
-from lesionweb.datasets.recomparing import recompare
-from lesionweb.evaluation.configurations import configure
-from lesionweb.evaluation.predicting import predict
-from lesionweb.evaluation.runs import repeat_run
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.datasets.references.raters import rater_agreement, recompare
+from lesionweb.evaluation.configurations.services import configure
+from lesionweb.evaluation.outlining.keeping import predict
+from lesionweb.evaluation.runs.services import repeat_run
+from lesionweb.evaluation.scores.stored import scores_of
 from lesionweb.jobs.control import start_job
 from lesionweb.review.boxes import segment_box
-from lesionweb.review.rows import decode_rows, encode_rows
+from lesionweb.review.run_length_encoding import decode_rle, encode_rle
 from segmentation.methods import get_method
 from segmentation.methods.base import Segmentation
 from segmentation.results.cohorts import cohorts_of
@@ -41,8 +40,8 @@ def member(dataset, django_user_model):
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)))
-def test_rows_give_back_the_mask(mask):
-    assert np.array_equal(decode_rows(BytesIO(json.dumps(encode_rows(mask)).encode()), mask.shape), mask)
+def test_run_length_encoding_gives_back_the_mask(mask):
+    assert np.array_equal(decode_rle(BytesIO(json.dumps(encode_rle(mask)).encode()), mask.shape), mask)
 
 
 def test_correction_is_a_new_revision_with_author_and_origin(owner_client, owner, case):
@@ -79,7 +78,7 @@ def test_mask_is_saved_only_at_the_references_size(owner_client, dataset):
     case = add_case(dataset, "a", reference=np.ones((48, 64), bool))
     assert send(owner_client, case, columns(0, 9)).status_code == 400
     assert send(owner_client, case, np.eye(48, 64, dtype=bool)).status_code == 200
-    assert owner_client.get(f"/references/{case.reference_id}/rows.json?fit=90000x90000").status_code == 400
+    assert owner_client.get(f"/references/{case.reference_id}/rle.json?fit=90000x90000").status_code == 400
 
 
 def test_restoring_adds_a_revision_and_refuses_a_stale_page(owner_client, case):
@@ -111,7 +110,7 @@ def test_mark_of_a_method_lasts_until_someone_starts_afresh(owner_client, case):
     assert saved(columns(0, 53), prediction=prediction.pk) == ("edited", label)
 
 
-def test_rescore_segments_nothing_and_sets_the_flattered_case_apart(owner_client, case):
+def test_rescore_segments_nothing_and_sets_the_derived_case_apart(owner_client, case):
     add_case(case.dataset, "b", seed=1)
     run = finished_run(case.dataset, "otsu")
     before = run.results.get(run_case__case=case)
@@ -199,16 +198,16 @@ def test_blind_rater_sees_only_their_own_drawing(member, owner_client, dataset):
     ana = member("ana", Role.BLIND_RATER)
     for url in (dataset.get_absolute_url(), f"/blind/{case.blind_id}/"):
         page = ana.get(url, follow=True).text
-        assert not any(word in page for word in ("melanoma", "telltale", "rows.json", "<path"))
+        assert not any(word in page for word in ("melanoma", "telltale", "rle.json", "<path"))
     send(ana, case, columns(0, 80), blind=True)
     own = case.references.get(rater="ana")
-    statuses = {each == own: ana.get(f"/references/{each.pk}/rows.json").status_code for each in case.references.all()}
+    statuses = {each == own: ana.get(f"/references/{each.pk}/rle.json").status_code for each in case.references.all()}
     assert statuses == {True: 200, False: 403}
-    assert ana.get(f"/predictions/{prediction.pk}/rows.json").status_code == 403
+    assert ana.get(f"/predictions/{prediction.pk}/rle.json").status_code == 403
     assert "0 left" in ana.get(f"/datasets/{dataset.pk}/draw/").text
 
     send(owner_client, case, columns(0, 50), reference=case.reference_id)
-    assert "rows.json" not in owner_client.get(f"/blind/{case.blind_id}/").text
+    assert "rle.json" not in owner_client.get(f"/blind/{case.blind_id}/").text
 
 
 def test_viewer_cannot_draw(member, case):

@@ -7,8 +7,8 @@ from ninja import Field, Query, Router, Schema, Status
 from lesionweb.accounts.models import UserRequest
 from lesionweb.api.shapes import Cases, Page, Paging, Strict, Text, page_of
 from lesionweb.datasets import access, models, services
-from lesionweb.datasets.privacy import Privacy
-from lesionweb.datasets.responses import stored_file
+from lesionweb.datasets.cases.privacy import Privacy
+from lesionweb.web.responses import stored_file
 
 router = Router(tags=["Datasets"])
 

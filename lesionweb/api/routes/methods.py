@@ -7,10 +7,10 @@ from django.http import HttpResponseBase
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.responses import download
-from lesionweb.evaluation.configurations import method_named
-from lesionweb.evaluation.refiners import sent_clicks
-from lesionweb.evaluation.turns import a_turn
+from lesionweb.evaluation.configurations.services import method_named
+from lesionweb.evaluation.outlining.refiners import sent_clicks
+from lesionweb.web.responses import download
+from lesionweb.web.server import PHOTO_SLOTS
 from segmentation.clicks.refining import Refiner, read_start
 from segmentation.errors import InputError
 from segmentation.io.masks import encode_mask
@@ -97,7 +97,7 @@ def segment_photo(
     request: UserRequest, photo: File[UploadedFile], asked: Form[Segmenting]
 ) -> HttpResponseBase | Outline:
     """Answer with the mask as a PNG, lesion white, at the photo's size, or with its outline. Nothing is stored."""
-    with a_turn():
+    with PHOTO_SLOTS:
         return _answer(_outline(request, read_photo(photo), asked), photo, asked)
 
 
@@ -106,7 +106,7 @@ def refine_outline(
     request: UserRequest, photo: File[UploadedFile], asked: Form[Refining], mask: File[UploadedFile | None] = None
 ) -> HttpResponseBase | Outline:
     """Correct `mask`, or else the method's outline, by clicks. It answers as `segment` does, and stores nothing."""
-    with a_turn():
+    with PHOTO_SLOTS:
         picture = read_photo(photo)
         clicks = sent_clicks(asked.clicks, picture.full_shape)
         if mask:

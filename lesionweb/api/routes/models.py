@@ -9,7 +9,7 @@ from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.models import Role
 from lesionweb.evaluation.models import Configuration, ModelFile
 from lesionweb.evaluation.own_models import services
-from lesionweb.evaluation.turns import a_turn
+from lesionweb.web.server import PHOTO_SLOTS
 
 router = Router(tags=["Models"])
 
@@ -36,7 +36,7 @@ def upload_model(request: UserRequest, pk: int, upload: Form[ModelUpload], file:
     """Add an ONNX file as a method. `name` can be given to a run at once."""
     dataset, user = get_dataset(request.user, pk, Role.EDITOR), request.user
     declared = json_object(upload.params) | upload.model_dump(exclude={"name", "params"}, exclude_defaults=True)
-    with a_turn():
+    with PHOTO_SLOTS:
         row = services.store_model(
             dataset=dataset,
             name=upload.name,

@@ -6,16 +6,16 @@ from ninja import Field, Query, Router, Schema
 from lesionweb.accounts.models import UserRequest
 from lesionweb.api.shapes import Cases, Page, Paging, Text, page_of
 from lesionweb.datasets.access import get_row
-from lesionweb.datasets.privacy import Privacy
-from lesionweb.datasets.responses import stored_file
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.evaluation.models import Prediction, Result
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
-from lesionweb.evaluation.runs import get_run
+from lesionweb.evaluation.runs.services import get_run
 from lesionweb.reports.formats import FORMATS, OVERVIEW_FORMATS
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.study import Study
 from lesionweb.reports.views import files, overview
 from lesionweb.reports.views.asking import shown_study
+from lesionweb.web.responses import stored_file
 from segmentation.metrics.table import METRICS
 from segmentation.reports.overview import ROW_HEADER, overview_headline, overview_notes, overview_rows
 from segmentation.reports.summaries import cohort_notes
@@ -93,7 +93,7 @@ class Subgroup(Schema):
 
 
 class Comparison(Schema):
-    cases: str = Field(description="Which cases: splits are kept apart, and so are cases that flatter a method.")
+    cases: str = Field(description="Which cases: splits are kept apart, and so is train overlap.")
     case_count: int
     metric: str
     headline: str

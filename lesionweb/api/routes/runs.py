@@ -7,8 +7,9 @@ from lesionweb.accounts.models import UserRequest
 from lesionweb.api.shapes import Cases, Page, Paging, Strict, Text, page_of
 from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.models import Role
-from lesionweb.evaluation import models, runs
-from lesionweb.evaluation.ablations import resolve_variant
+from lesionweb.evaluation import models
+from lesionweb.evaluation.configurations.ablations import resolve_variant
+from lesionweb.evaluation.runs import services as runs
 from segmentation.errors import InputError
 
 router = Router(tags=["Runs"])

@@ -7,7 +7,7 @@ def compare_raters_again(apps: Any, schema_editor: Any) -> None:
     """A correction used to drop its case from the independent pairs. Finding them again reads files, so it is a job."""
     alias = schema_editor.connection.alias
     if apps.get_model("datasets", "Reference").objects.using(alias).filter(rater="majority").exists():
-        steps = ["lesionweb.datasets.recomparing.recompare"]
+        steps = ["lesionweb.datasets.references.raters.recompare"]
         job = apps.get_model("jobs", "Job").objects.using(alias).create(steps=steps, args={"after": 0})
         apps.get_model("jobs", "Lane").objects.using(alias).create(job=job)
 

@@ -1,4 +1,5 @@
 from typing import Any
+
 from django.db import migrations, models
 
 STEPS = [f"lesionweb.importing.job.{name}" for name in ("plan", "read", "place")]

@@ -3,9 +3,9 @@ import uuid
 from django.conf import settings
 from django.db import models
 
-from lesionweb.datasets.files import read_stored
 from lesionweb.datasets.models.datasets import Dataset
 from lesionweb.datasets.models.masks import StoredMask, WriteOnce
+from lesionweb.storage.files import read_stored
 
 
 class Case(models.Model):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
 
-from lesionweb.datasets.files import is_sound, mend, read_stored, store
+from lesionweb.storage.files import is_sound, mend, read_stored, store
 
 if TYPE_CHECKING:
     from segmentation.arrays import Mask

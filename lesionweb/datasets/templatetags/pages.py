@@ -9,9 +9,9 @@ from django.utils.html import format_html
 from pydantic_core import to_json
 
 from lesionweb.datasets.access import role_in
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.datasets.models import Case, Dataset, Role
-from lesionweb.datasets.privacy import Privacy
 from segmentation.results.attributes import Condition
 
 register = template.Library()

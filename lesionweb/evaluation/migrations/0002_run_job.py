@@ -1,4 +1,5 @@
 from typing import Any
+
 from django.db import migrations, models
 
 
@@ -9,7 +10,7 @@ def carry_on_runs(apps: Any, schema_editor: Any) -> None:
             apps.get_model("jobs", "Job")
             .objects.using(alias)
             .create(
-                steps=["lesionweb.evaluation.job.assess_cases", "lesionweb.evaluation.job.wrap_up"],
+                steps=["lesionweb.evaluation.runs.job.assess_cases", "lesionweb.evaluation.runs.job.wrap_up"],
                 args={"run": run.pk},
                 dataset_id=run.dataset_id,
             )

@@ -6,9 +6,9 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from lesionweb.datasets.files import read_stored
 from lesionweb.datasets.models import Dataset
 from lesionweb.datasets.models.masks import WriteOnce
+from lesionweb.storage.files import read_stored
 from segmentation.methods import method_keys
 
 if TYPE_CHECKING:

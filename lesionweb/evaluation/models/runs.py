@@ -8,13 +8,13 @@ from django.db.models import F, OuterRef, Q, Subquery
 from django.http import QueryDict
 from django.urls import reverse
 
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.datasets.models import Case, Dataset, Reference
-from lesionweb.datasets.privacy import Privacy
 from lesionweb.evaluation.models.predictions import Configuration, Prediction, Score
 from lesionweb.jobs.models import Claimable, Job
 
 if TYPE_CHECKING:
-    from lesionweb.datasets.filters import CaseFilter
+    from lesionweb.datasets.cases.filters import CaseFilter
 
 NOT_UPLOADED = "No prediction was uploaded for this case."
 """The error of a result that is missing rather than failed."""
@@ -73,7 +73,7 @@ class Run(models.Model):
 
     @property
     def case_filter(self) -> CaseFilter:
-        from lesionweb.datasets.filters import CaseFilter
+        from lesionweb.datasets.cases.filters import CaseFilter
 
         return CaseFilter.from_query(QueryDict(self.selection))
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from statistics import fmean
 
-from lesionweb.datasets.cases import case_photo
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
+from lesionweb.datasets.cases.photos import case_photo
 from lesionweb.datasets.models import Case, Dataset
 from segmentation.methods.base import Method, Params
 from segmentation.outlines import Outline, trace

@@ -12,12 +12,11 @@ from django.db.models import QuerySet
 from lesionweb.accounts.models import User
 from lesionweb.datasets.access import get_row
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.deletion import delete_with_files
-from lesionweb.datasets.files import Damaged, mend, read_stored, store
 from lesionweb.datasets.models import Dataset, Role
-from lesionweb.evaluation.configurations import check_name, save_settings
+from lesionweb.evaluation.configurations.services import check_name, save_settings
 from lesionweb.evaluation.models import Configuration, ModelFile, Run
-from lesionweb.orphans import no_orphans
+from lesionweb.storage.files import Damaged, mend, read_stored, store
+from lesionweb.storage.orphans import delete_with_files, no_orphans
 from segmentation.errors import InputError
 from segmentation.methods.base import Method
 from segmentation.models.graph import read_graph, read_model_file

@@ -11,10 +11,10 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset
 from lesionweb.datasets.models import Role
+from lesionweb.evaluation.configurations.parameters import parameter_fields, submitted_changes
 from lesionweb.evaluation.models import ModelFile
 from lesionweb.evaluation.own_models import previews, services
-from lesionweb.evaluation.parameters import parameter_fields, submitted_changes
-from lesionweb.evaluation.turns import a_turn
+from lesionweb.web.server import PHOTO_SLOTS
 from segmentation.errors import InputError
 from segmentation.io.limits import Limits
 from segmentation.methods.base import Params
@@ -28,7 +28,7 @@ def models(request: UserRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         if not (upload := request.FILES.get("file")):
             raise InputError("Choose an ONNX file.")
-        with a_turn():
+        with PHOTO_SLOTS:
             stored = services.store_model(
                 dataset=dataset,
                 name=request.POST.get("name", ""),
@@ -55,7 +55,7 @@ def models(request: UserRequest, pk: int) -> HttpResponse:
 def model(request: UserRequest, pk: int) -> HttpResponse:
     row = services.get_model_file(request.user, pk)
     if request.method == "POST":
-        with a_turn():
+        with PHOTO_SLOTS:
             saved = services.declare(model_file=row, declared=_sent(request.POST), user=request.user)
         messages.success(request, f"{saved.name} is now a method, at version {saved.revision}.")
         return redirect(reverse("evaluation:new_run", args=[row.dataset_id], query={"method": saved.name}))
@@ -84,7 +84,7 @@ def preview(request: UserRequest, pk: int) -> HttpResponse:
     method, shown = row.method(), []
     try:
         for case in previews.preview_cases(row.dataset):
-            with a_turn():
+            with PHOTO_SLOTS:
                 shown.append(previews.preview(case, method, method.params(_sent(request.GET))))
     except InputError as error:
         return render(request, "models/model.html#preview", {"error": error})

@@ -15,7 +15,6 @@ from tqdm import tqdm
 from tqdm.utils import CallbackIOWrapper
 
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.files import Damaged, mend, open_stored
 from lesionweb.datasets.models import Case, Dataset
 from lesionweb.operations.backups import archive
 from lesionweb.operations.backups.names import Names
@@ -25,7 +24,8 @@ from lesionweb.operations.backups.scratch import scratch_folder
 from lesionweb.operations.damage import describe, stored_files
 from lesionweb.operations.sweeping import OWNER_NOTE, storage_is_ours
 from lesionweb.schema import migrate_if_needed
-from lesionweb.storage import LocalFiles
+from lesionweb.storage.files import Damaged, mend, open_stored
+from lesionweb.storage.local import LocalFiles
 from segmentation.errors import InputError
 
 

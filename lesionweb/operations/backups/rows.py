@@ -11,6 +11,7 @@ from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import F, JSONField, Model, TextField
 from django.db.models.functions import Cast
+from django.db.utils import ConnectionHandler
 
 BATCH = 500
 
@@ -23,14 +24,13 @@ def stored_models() -> list[type[Model]]:
 def sqlite_file(path: Path) -> Iterator[str]:
     """Open a scratch SQLite file as a database of Django's, and give its alias."""
     options = {"init_command": "PRAGMA journal_mode=MEMORY; PRAGMA synchronous=OFF; PRAGMA secure_delete=ON"}
-    described = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}}
-    alias = "backup"
-    connections.settings[alias] = connections.configure_settings(described)["default"]
+    alias, described = "backup", {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path), "OPTIONS": options}
+    connections[alias] = ConnectionHandler({DEFAULT_DB_ALIAS: {}, alias: described})[alias]
     try:
         yield alias
     finally:
         connections[alias].close()
-        del connections[alias], connections.settings[alias]
+        del connections[alias]
 
 
 def clear(models: list[type[Model]], alias: str) -> None:

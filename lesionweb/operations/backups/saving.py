@@ -13,7 +13,6 @@ from django_tasks_db.models import DBTaskResult
 from tqdm import tqdm
 
 from lesionweb.accounts.models import User
-from lesionweb.datasets.files import Damaged, read_stored
 from lesionweb.datasets.models import Case, Dataset
 from lesionweb.downloads.models import Download
 from lesionweb.jobs.models import Job, Worker
@@ -23,6 +22,7 @@ from lesionweb.operations.backups.rows import clear, copy_rows, sqlite_file, sto
 from lesionweb.operations.backups.scratch import draft, scratch_folder
 from lesionweb.operations.damage import describe, stored_files
 from lesionweb.schema import migrate_if_needed
+from lesionweb.storage.files import Damaged, read_stored
 from lesionweb.version import __version__
 from segmentation.errors import InputError
 

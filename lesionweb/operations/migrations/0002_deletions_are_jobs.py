@@ -1,4 +1,5 @@
 from typing import Any
+
 from django.db import migrations
 
 

@@ -2,8 +2,8 @@ from contextlib import suppress
 
 from django.template import Library
 
-from lesionweb.datasets.files import Damaged
 from lesionweb.datasets.models import Case
+from lesionweb.storage.files import Damaged
 
 register = Library()
 

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from PIL import Image
 
-from lesionweb.datasets.cases import case_pixels
+from lesionweb.datasets.cases.photos import case_pixels
 from lesionweb.evaluation.models import Result, RunCase
 from lesionweb.reports.study import Study
 from segmentation.errors import InputError

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 from django.db.models import QuerySet
 
-from lesionweb.datasets.files import Damaged
-from lesionweb.datasets.responses import zip_stream
 from lesionweb.downloads.making import Tally
 from lesionweb.evaluation.models import Configuration, Result
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.study import Study
+from lesionweb.storage.files import Damaged
+from lesionweb.web.responses import zip_stream
 from segmentation.arrays import resize_mask
 from segmentation.errors import InputError
 from segmentation.io.masks import encode_mask

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.privacy import Privacy
-from lesionweb.evaluation.runs import get_run
+from lesionweb.datasets.cases.privacy import Privacy
+from lesionweb.evaluation.runs.services import get_run
 from lesionweb.reports.options import Options
 from lesionweb.reports.study import Study
 from segmentation.errors import InputError

@@ -4,7 +4,6 @@ from django.http import HttpResponseBase, QueryDict
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.responses import download
 from lesionweb.downloads.making import Maker, Tally
 from lesionweb.downloads.offering import offer_download
 from lesionweb.evaluation.models import Configuration, Run
@@ -14,6 +13,7 @@ from lesionweb.reports.formats.masks import check_submission, masks_zip, submiss
 from lesionweb.reports.options import Options
 from lesionweb.reports.study import Study
 from lesionweb.reports.views.asking import asked_choice, asked_study
+from lesionweb.web.responses import download
 from segmentation.errors import InputError
 from segmentation.reports.charts.catalogue import PICTURE_TYPES, find_chart
 

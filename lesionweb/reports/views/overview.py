@@ -12,14 +12,14 @@ from django.shortcuts import render
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import datasets_for
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.responses import download
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.runs import get_run
-from lesionweb.evaluation.tabulating import contenders_of
+from lesionweb.evaluation.runs.services import get_run
+from lesionweb.evaluation.scores.tabulating import contenders_of
 from lesionweb.reports.formats import OVERVIEW_FORMATS
 from lesionweb.reports.options import Options
 from lesionweb.reports.overview import MOST_RUNS, RunsOverview
 from lesionweb.reports.views.asking import asked_choice
+from lesionweb.web.responses import download
 from segmentation.errors import InputError
 from segmentation.metrics.table import METRICS
 from segmentation.reports.overview import overview_headline, overview_notes, overview_tables

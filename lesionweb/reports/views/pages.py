@@ -5,7 +5,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
-from lesionweb.datasets.filters import tags_in
+from lesionweb.datasets.cases.filters import tags_in
 from lesionweb.reports.agreement import agreement_tables
 from lesionweb.reports.formats import FORMATS
 from lesionweb.reports.study import Study
@@ -107,7 +107,7 @@ def _page(request: UserRequest, study: Study, name: str, fields: list[str], cont
         "contenders": [(each, pen_of(each).colour, each in study.methods) for each in study.scores.contenders],
         "breakdowns": [LESION_SIZE, *study.scores.attribute_names, *[EACH_TAG] * bool(tags)],
         "groupings": [EACH_CASE, *study.scores.attribute_names],
-        "any_flattering": any(
+        "any_train_overlap": any(
             each.any() for each in (study.scores.derived, study.scores.corrected, study.scores.fitted)
         ),
         "any_missing": study.scores.missing.any(),

@@ -17,8 +17,7 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import User, UserRequest
 from lesionweb.datasets.access import get_blind_case, get_dataset, role_in
 from lesionweb.datasets.models import Case, Dataset, Role
-from lesionweb.datasets.references import StaleEdit, draw_blind, drawing_shape, own_drawings
-from lesionweb.evaluation.turns import a_turn
+from lesionweb.datasets.references.revisions import StaleEdit, draw_blind, drawing_shape, own_drawings
 from lesionweb.review.queue import Queue
 from lesionweb.review.saving import holds
 from lesionweb.review.views.editor import editor_page, source_of
@@ -26,6 +25,7 @@ from lesionweb.review.views.edits import conflict, sent_mask
 from lesionweb.review.views.lists import CASES_A_PAGE
 from lesionweb.review.views.pictures import photo_urls, send_photo
 from lesionweb.review.views.queries import chosen
+from lesionweb.web.server import PHOTO_SLOTS
 
 
 def drawing(request: UserRequest, pk: int) -> HttpResponse:
@@ -76,7 +76,7 @@ def save(request: UserRequest, blind_id: UUID) -> HttpResponse:
     own = own_drawings(request.user).filter(case=case)
     based_on = chosen(own, request.POST.get("based_on", ""))
     try:
-        with a_turn():
+        with PHOTO_SLOTS:
             mask = sent_mask(request, drawing_shape(case))
             if not ((last := own.last()) and holds(last, mask)):
                 draw_blind(case=case, mask=mask, rater=request.user, based_on=based_on)

@@ -14,17 +14,17 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case, get_row
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.filters import CaseFilter, tags_in
+from lesionweb.datasets.cases.filters import CaseFilter, tags_in
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.datasets.models import Case, Reference, Role
-from lesionweb.datasets.privacy import Privacy
-from lesionweb.datasets.raters import rater_agreement
-from lesionweb.datasets.references import StaleEdit, confirm_reference, restore_reference
+from lesionweb.datasets.references.raters import rater_agreement
+from lesionweb.datasets.references.revisions import StaleEdit, confirm_reference, restore_reference
 from lesionweb.evaluation.models import Prediction, Run, RunCase
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.evaluation.scores.stored import scores_of
 from lesionweb.review.notes import FLAG, add_tags, write_notes
 from lesionweb.review.panes import latest_panes, run_panes
 from lesionweb.review.views.lists import CASES_A_PAGE, ROWS_A_PAGE
-from lesionweb.review.views.pictures import photo_urls, rows_url
+from lesionweb.review.views.pictures import photo_urls, rle_url
 from lesionweb.review.views.queries import changed_query, chosen
 from segmentation.metrics.table import METRICS
 
@@ -74,8 +74,8 @@ def case(request: UserRequest, pk: int) -> HttpResponse:
         "known_tags": tags_in(shown.dataset),
         "setup": {
             "photo": photo_urls(shown),
-            "reference": reference and rows_url(reference),
-            "results": [pane.prediction and rows_url(pane.prediction) for pane in panes],
+            "reference": reference and rle_url(reference),
+            "results": [pane.prediction and rle_url(pane.prediction) for pane in panes],
             "preload": _files_of(place.next, run),
         },
     }
@@ -151,4 +151,4 @@ def _files_of(pk: int | None, run: Run | None) -> list[Any]:
         predictions = Prediction.objects.filter(case=following, configuration__in=run.configurations)
     masks: list[Reference | Prediction] = [*references.only("pk"), *predictions.only("pk", "case")]
     urls = photo_urls(following)
-    return [urls["thumbnail"], urls["preview"], *map(rows_url, masks)]
+    return [urls["thumbnail"], urls["preview"], *map(rle_url, masks)]

@@ -8,16 +8,16 @@ from django.urls import NoReverseMatch, reverse
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case
-from lesionweb.datasets.filters import CaseFilter, tags_in
+from lesionweb.datasets.cases.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Reference, Role
-from lesionweb.datasets.raters import MAJORITY, opinions
-from lesionweb.datasets.references import drawing_shape
-from lesionweb.evaluation.configurations import saved_settings
+from lesionweb.datasets.references.raters import MAJORITY, opinions
+from lesionweb.datasets.references.revisions import drawing_shape
+from lesionweb.evaluation.configurations.services import saved_settings
 from lesionweb.evaluation.models import Configuration, Prediction, Run
 from lesionweb.review.offers import adopted_style, open_offer
 from lesionweb.review.panes import Pane, latest_panes, proposal_of, run_panes
 from lesionweb.review.queue import Queue, Step
-from lesionweb.review.views.pictures import photo_urls, rows_url
+from lesionweb.review.views.pictures import photo_urls, rle_url
 from lesionweb.review.views.queries import changed_query, chosen
 from segmentation.arrays import Shape
 from segmentation.methods import get_method, method_keys
@@ -95,14 +95,14 @@ def editor_page(
 
 def source_of(stored: Reference | Prediction, label: str, shape: Shape) -> dict[str, Any]:
     """Describe a mask to start from. `kind` and `id` come back with a save, as its provenance."""
-    return {"kind": stored._meta.model_name, "id": stored.pk, "label": label, "url": rows_url(stored, shape)}
+    return {"kind": stored._meta.model_name, "id": stored.pk, "label": label, "url": rle_url(stored, shape)}
 
 
 def _method_source(case: Case, name: str, version: str, label: str) -> dict[str, Any]:
     """Describe the outline that a method's key or a saved name will give. The version renews browsers' copies."""
     height, width = drawing_shape(case.reference or case)
     query = {"method": name, "fit": f"{width}x{height}", "v": version}
-    url = reverse("review:method_rows", args=[case.pk], query=query)
+    url = reverse("review:method_rle", args=[case.pk], query=query)
     return {"kind": "method", "id": name, "label": label, "url": url}
 
 
@@ -125,4 +125,4 @@ def _files_of(pk: int | None, run: Run | None, style: Configuration | None) -> l
     masks = [case.reference, *(pane.prediction for pane in _panes(case, run))]
     shape = drawing_shape(case.reference or case)
     styled = [_method_source(case, style.address, style.version, "")["url"]] if style else []
-    return [photo_urls(case)["preview"], *styled, *(rows_url(each, shape) for each in masks if each)]
+    return [photo_urls(case)["preview"], *styled, *(rle_url(each, shape) for each in masks if each)]

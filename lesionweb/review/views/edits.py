@@ -10,19 +10,19 @@ from django.views.decorators.http import require_POST
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.cases import case_photo, case_pixels
+from lesionweb.datasets.cases.photos import case_photo, case_pixels
 from lesionweb.datasets.models import Reference, Role
-from lesionweb.datasets.references import StaleEdit, drawing_shape
-from lesionweb.evaluation.configurations import resolve
-from lesionweb.evaluation.predicting import predict
-from lesionweb.evaluation.refiners import remembered, sent_clicks
-from lesionweb.evaluation.turns import a_turn
+from lesionweb.datasets.references.revisions import StaleEdit, drawing_shape
+from lesionweb.evaluation.configurations.services import resolve
+from lesionweb.evaluation.outlining.keeping import predict
+from lesionweb.evaluation.outlining.refiners import remembered, sent_clicks
 from lesionweb.review.boxes import read_box, segment_box
 from lesionweb.review.notes import FLAG, add_tags, set_scale
-from lesionweb.review.rows import MOST_BYTES, decode_rows, encode_rows
+from lesionweb.review.run_length_encoding import MOST_BYTES, decode_rle, encode_rle
 from lesionweb.review.saving import save_mask
-from lesionweb.review.views.pictures import PREVIEW_SIDE, asked_shape, rows_url
+from lesionweb.review.views.pictures import PREVIEW_SIDE, asked_shape, rle_url
 from lesionweb.review.views.queries import chosen
+from lesionweb.web.server import PHOTO_SLOTS
 from segmentation.arrays import Mask, Shape
 from segmentation.clicks.refining import Refiner
 from segmentation.errors import InputError
@@ -36,7 +36,7 @@ def save(request: UserRequest, pk: int) -> HttpResponse:
     start = prediction or chosen(case.references.all(), form.get("reference", ""))
     helped = {"assisted": "assisted" in form, "guided": "guided" in form}
     try:
-        with a_turn():
+        with PHOTO_SLOTS:
             mask = sent_mask(request, asked_shape(form.get("size"), case))
             if name := form.get("method"):
                 start = predict(case, resolve(name, case.dataset, request.user)[0])
@@ -59,12 +59,12 @@ def refine(request: UserRequest, pk: int) -> HttpResponse:
         raise InputError("No mask arrived.")
 
     def begin() -> Refiner:
-        masks = {name: decode_rows(BytesIO(content), shape) for name, content in sent.items()}
+        masks = {name: decode_rle(BytesIO(content), shape) for name, content in sent.items()}
         return Refiner(remembered(case.photo.name, lambda: case_photo(case)), masks["mask"], masks.get("drawn"))
 
-    with a_turn():
+    with PHOTO_SLOTS:
         refiner = remembered((case.photo.name, *(hashlib.sha256(each).digest() for each in sent.values())), begin)
-        return JsonResponse(encode_rows(refiner.after(clicks)))
+        return JsonResponse(encode_rle(refiner.after(clicks)))
 
 
 @require_POST
@@ -72,8 +72,8 @@ def box(request: UserRequest, pk: int) -> HttpResponse:
     case = get_case(request.user, pk, Role.EDITOR)
     shape = asked_shape(request.POST.get("size"), case)
     drawn = read_box(request.POST.get("box", ""), shape)
-    with a_turn():
-        return JsonResponse(encode_rows(segment_box(case_pixels(case, PREVIEW_SIDE), shape, drawn)))
+    with PHOTO_SLOTS:
+        return JsonResponse(encode_rle(segment_box(case_pixels(case, PREVIEW_SIDE), shape, drawn)))
 
 
 @require_POST
@@ -99,7 +99,7 @@ def ruler(request: UserRequest, pk: int) -> HttpResponse:
 def sent_mask(request: UserRequest, shape: Shape) -> Mask:
     if "mask" not in request.FILES:
         raise InputError("No mask arrived.")
-    return decode_rows(request.FILES["mask"], shape)  # type: ignore[arg-type]
+    return decode_rle(request.FILES["mask"], shape)  # type: ignore[arg-type]
 
 
 def conflict(latest: Reference | None, shape: Shape) -> HttpResponse:
@@ -107,5 +107,5 @@ def conflict(latest: Reference | None, shape: Shape) -> HttpResponse:
     if not latest:
         return JsonResponse(theirs, status=409)
     by = latest.author.username if latest.author else latest.rater or "An import"
-    source = {"kind": "reference", "id": latest.pk, "url": rows_url(latest, shape), "by": by}
+    source = {"kind": "reference", "id": latest.pk, "url": rle_url(latest, shape), "by": by}
     return JsonResponse(theirs | source, status=409)

@@ -10,13 +10,13 @@ from django.shortcuts import redirect, render
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset, role_in
-from lesionweb.datasets.facets import facets_in
-from lesionweb.datasets.filters import CaseFilter, tags_in
+from lesionweb.datasets.cases.facets import facets_in
+from lesionweb.datasets.cases.filters import CaseFilter, tags_in
+from lesionweb.datasets.cases.privacy import Privacy
 from lesionweb.datasets.models import Role
-from lesionweb.datasets.privacy import Privacy
 from lesionweb.evaluation.models import RunCase
-from lesionweb.evaluation.runs import get_run
-from lesionweb.evaluation.scores import scores_of
+from lesionweb.evaluation.runs.services import get_run
+from lesionweb.evaluation.scores.stored import scores_of
 from lesionweb.review.panes import run_panes
 from lesionweb.review.views.queries import changed_query
 from segmentation.metrics.table import METRICS

@@ -7,16 +7,16 @@ from django.urls import reverse
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_case, get_row, require
-from lesionweb.datasets.cases import case_photo, case_pixels
+from lesionweb.datasets.cases.photos import case_photo, case_pixels
 from lesionweb.datasets.models import Case, Reference, Role
-from lesionweb.datasets.references import drawing_shape
-from lesionweb.datasets.responses import cached_privately
-from lesionweb.evaluation.configurations import method_named
+from lesionweb.datasets.references.revisions import drawing_shape
+from lesionweb.evaluation.configurations.services import method_named
 from lesionweb.evaluation.models import Prediction
-from lesionweb.evaluation.refiners import remembered
-from lesionweb.evaluation.turns import a_turn
-from lesionweb.review.rows import encode_rows
+from lesionweb.evaluation.outlining.refiners import remembered
+from lesionweb.review.run_length_encoding import encode_rle
 from lesionweb.review.saving import read_at
+from lesionweb.web.responses import cached_privately
+from lesionweb.web.server import PHOTO_SLOTS
 from segmentation.arrays import Shape, resize_mask
 from segmentation.errors import InputError
 from segmentation.io.pictures import encode_jpeg
@@ -44,9 +44,9 @@ def photo_urls(case: Case, *, blind: bool = False) -> dict[str, Any]:
     }
 
 
-def rows_url(mask: Reference | Prediction, fit: Shape | None = None) -> str:
+def rle_url(mask: Reference | Prediction, fit: Shape | None = None) -> str:
     """The address of a mask at its own size, or at the size `fit` that the user draws at."""
-    url = reverse(f"review:{mask._meta.model_name}_rows", args=[mask.pk])
+    url = reverse(f"review:{mask._meta.model_name}_rle", args=[mask.pk])
     return f"{url}?fit={fit[1]}x{fit[0]}" if fit and fit != (mask.height, mask.width) else url
 
 
@@ -56,37 +56,37 @@ def photo(request: UserRequest, pk: int) -> HttpResponseBase:
 
 def send_photo(request: UserRequest, case: Case) -> HttpResponseBase:
     """Send the photo upright, without its EXIF, in a format that every browser shows."""
-    with a_turn():
+    with PHOTO_SLOTS:
         content = encode_jpeg(case_pixels(case, None if "full" in request.GET else PREVIEW_SIDE), quality=95)
     return cached_privately(HttpResponse(content, content_type="image/jpeg"))
 
 
-def reference_rows(request: UserRequest, pk: int) -> HttpResponseBase:
+def reference_rle(request: UserRequest, pk: int) -> HttpResponseBase:
     reference = get_row(request.user, Reference.objects.all(), pk, Role.BLIND_RATER, via="case__dataset")
     if reference.author_id != request.user.pk:
         require(request.user, reference.case.dataset, Role.VIEWER)
-    return _rows(request, reference)
+    return _rle(request, reference)
 
 
-def prediction_rows(request: UserRequest, pk: int) -> HttpResponseBase:
-    return _rows(request, get_row(request.user, Prediction.objects.all(), pk, via="case__dataset"))
+def prediction_rle(request: UserRequest, pk: int) -> HttpResponseBase:
+    return _rle(request, get_row(request.user, Prediction.objects.all(), pk, via="case__dataset"))
 
 
-def method_rows(request: UserRequest, pk: int) -> HttpResponseBase:
+def method_rle(request: UserRequest, pk: int) -> HttpResponseBase:
     """Outline a case now with a method's key or a saved name. Nothing is stored unless a save starts from it."""
     case = get_case(request.user, pk, Role.EDITOR)
     method = method_named(request.GET.get("method", DEFAULT_METHOD), request.user, case.dataset)
     shape = asked_shape(request.GET.get("fit"), case)
-    with a_turn():
+    with PHOTO_SLOTS:
         photo = remembered(case.photo.name, lambda: case_photo(case))
         mask = apply_method(photo, method, method.defaults).mask
-        return cached_privately(JsonResponse(encode_rows(mask if mask.shape == shape else resize_mask(mask, shape))))
+        return cached_privately(JsonResponse(encode_rle(mask if mask.shape == shape else resize_mask(mask, shape))))
 
 
-def _rows(request: UserRequest, stored: Reference | Prediction) -> HttpResponseBase:
-    with a_turn():
+def _rle(request: UserRequest, stored: Reference | Prediction) -> HttpResponseBase:
+    with PHOTO_SLOTS:
         mask = read_at(stored, asked_shape(request.GET["fit"], stored.case)) if "fit" in request.GET else stored.read()
-        return cached_privately(JsonResponse(encode_rows(mask), json_dumps_params={"separators": (",", ":")}))
+        return cached_privately(JsonResponse(encode_rle(mask), json_dumps_params={"separators": (",", ":")}))
 
 
 def asked_shape(size: object, case: Case) -> Shape:

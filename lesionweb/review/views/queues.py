@@ -7,10 +7,10 @@ from django.shortcuts import render
 
 from lesionweb.accounts.models import UserRequest
 from lesionweb.datasets.access import get_dataset
-from lesionweb.datasets.facets import facets_in
-from lesionweb.datasets.filters import CaseFilter, tags_in
+from lesionweb.datasets.cases.facets import facets_in
+from lesionweb.datasets.cases.filters import CaseFilter, tags_in
 from lesionweb.datasets.models import Case, Role
-from lesionweb.datasets.raters import rater_agreement
+from lesionweb.datasets.references.raters import rater_agreement
 from lesionweb.evaluation.models import Run
 from lesionweb.review.notes import FLAG
 from lesionweb.review.offers import adopted_style, open_offer

@@ -2,13 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
 from lesionweb.audit.auditing import start_audit
 from lesionweb.audit.findings import counts_of, findings_csv, findings_of
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_overwrite_flag
 from lesionweb.datasets.services import find_dataset
 from lesionweb.jobs.control import cancel_job
 from lesionweb.jobs.foreground import see_through
-from lesionweb.terminal import add_overwrite_flag
 from segmentation.outputs import Outputs
 
 EXAMPLES = 5

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.core.management import call_command
 
-from lesionweb import commands
-from lesionweb.terminal import add_overwrite_flag
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.methods import DEFAULT_METHOD, method_keys
 from segmentation.outputs import Outputs
@@ -29,11 +29,11 @@ class Command(commands.Command):
         add_overwrite_flag(parser)
 
     def handle(self, **options: Any) -> None:
-        from lesionweb.datasets.filters import CaseFilter
-        from lesionweb.datasets.measuring import measure_cases, unmeasured_cases
+        from lesionweb.datasets.cases.filters import CaseFilter
+        from lesionweb.datasets.cases.measuring import measure_cases, unmeasured_cases
         from lesionweb.datasets.services import find_dataset
-        from lesionweb.evaluation.ablations import resolve_variant
-        from lesionweb.evaluation.runs import cancel_run, start_run
+        from lesionweb.evaluation.configurations.ablations import resolve_variant
+        from lesionweb.evaluation.runs.services import cancel_run, start_run
         from lesionweb.jobs.control import start_job
         from lesionweb.jobs.foreground import see_through
         from lesionweb.jobs.workers import default_workers

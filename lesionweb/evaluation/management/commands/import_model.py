@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from lesionweb.evaluation.own_models.flags import add_model_flags, declared_by
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lesionweb import commands
-from lesionweb.terminal import add_answer_flags, add_overwrite_flag, finish, with_progress
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_answer_flags, add_overwrite_flag, finish, with_progress
 from segmentation.errors import InputError
 from segmentation.io.questions import CHOICES, Reading
 from segmentation.metrics.table import GROSS_ERROR, METRICS

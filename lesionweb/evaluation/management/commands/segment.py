@@ -2,10 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
+from lesionweb.cli.saved_names import method_called
+from lesionweb.cli.terminal import add_answer_flags, add_overwrite_flag, finish, with_progress
 from lesionweb.evaluation.own_models.flags import add_model_flags, declared_by
-from lesionweb.saved_names import method_called
-from lesionweb.terminal import add_answer_flags, add_overwrite_flag, finish, with_progress
 from segmentation.io.questions import Reading
 from segmentation.methods import DEFAULT_METHOD, method_keys
 

@@ -3,14 +3,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_overwrite_flag
+from lesionweb.datasets.cases.filters import CaseFilter
 from lesionweb.datasets.services import find_dataset
-from lesionweb.evaluation.configurations import method_named, settings_of
-from lesionweb.evaluation.tuning import TRIALS, findings, start_tuning
+from lesionweb.evaluation.configurations.services import method_named, settings_of
+from lesionweb.evaluation.tuning.job import TRIALS, findings, start_tuning
 from lesionweb.jobs.control import cancel_job
 from lesionweb.jobs.foreground import see_through
-from lesionweb.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.models.thresholds import ThresholdParams
 from segmentation.outputs import Outputs

@@ -5,9 +5,9 @@ from typing import Any
 from django.core.management import CommandError
 from django.http import QueryDict
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 from lesionweb.datasets.services import find_dataset
 from lesionweb.downloads.making import write_download
 from lesionweb.exports.choices import DEFAULT_MARGIN, FORMATS, PHOTOS, Export

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_answer_flags, finish
 from lesionweb.importing.terminal import add_import_flags, check_files, import_to_end
-from lesionweb.terminal import add_answer_flags, finish
 
 
 class Command(commands.Command):
@@ -22,10 +22,10 @@ class Command(commands.Command):
     def handle(self, **options: Any) -> None:
         from django.db import transaction
 
-        from lesionweb.datasets.deletion import delete_with_files
         from lesionweb.datasets.models import Dataset
         from lesionweb.datasets.services import find_dataset
         from lesionweb.importing.services import begin_import
+        from lesionweb.storage.orphans import delete_with_files
 
         check_files(options)
         before = set(Dataset.objects.values_list("pk", flat=True))

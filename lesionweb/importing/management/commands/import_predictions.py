@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_answer_flags, finish
 from lesionweb.importing.terminal import add_import_flags, check_files, import_to_end
-from lesionweb.terminal import add_answer_flags, finish
 
 
 class Command(commands.Command):

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from segmentation.errors import InputError
 
 

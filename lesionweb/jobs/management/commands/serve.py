@@ -5,8 +5,8 @@ from typing import Any
 
 from django.conf import settings
 
-from lesionweb import commands
 from lesionweb.accounts.first_admin import first_admin_path
+from lesionweb.cli import commands
 from lesionweb.jobs.workers import WORKER, default_workers, run_until_stopped
 from segmentation.errors import InputError
 
@@ -34,4 +34,4 @@ class Command(commands.Command):
         if not (settings.HTTPS or ip_address(bound).is_loopback):
             self.stdout.write("Other machines can connect, without encryption. docs/deployment.md sets up HTTPS.")
         self.stdout.flush()
-        run_until_stopped([("lesionweb.server.answer_requests", (listener,)), *[WORKER] * workers])
+        run_until_stopped([("lesionweb.web.server.answer_requests", (listener,)), *[WORKER] * workers])

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from lesionweb.jobs.workers import WORKER, default_workers, run_until_stopped
 
 

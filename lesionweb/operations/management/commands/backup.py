@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import OperationalError
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from lesionweb.datasets.activity import record
 from lesionweb.operations.backups.saving import back_up
 from lesionweb.operations.damage import MENDING

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from lesionweb.operations.backups.restoring import restore
 from lesionweb.operations.damage import MENDING
 

@@ -1,6 +1,6 @@
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
 from lesionweb.operations.damage import MENDING, describe, find_damage
 from segmentation.errors import InputError
 

@@ -4,21 +4,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lesionweb import commands
+from lesionweb.cli import commands
+from lesionweb.cli.terminal import add_overwrite_flag
 from lesionweb.datasets.activity import record
-from lesionweb.datasets.filters import CaseFilter
+from lesionweb.datasets.cases.filters import CaseFilter
 from lesionweb.datasets.models import Dataset
 from lesionweb.datasets.services import find_dataset
-from lesionweb.evaluation.ablations import named
+from lesionweb.evaluation.configurations.ablations import named
 from lesionweb.evaluation.models import Run
-from lesionweb.evaluation.tabulating import contenders_of
+from lesionweb.evaluation.scores.tabulating import contenders_of
 from lesionweb.reports.formats import FORMATS, OVERVIEW_FORMATS, Format
 from lesionweb.reports.formats.flat import file_name_of
 from lesionweb.reports.formats.text import summary_text
 from lesionweb.reports.options import Options
 from lesionweb.reports.overview import RunsOverview
 from lesionweb.reports.study import Study
-from lesionweb.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.metrics.table import GROSS_ERROR, METRICS
 from segmentation.outputs import Outputs
@@ -56,8 +56,8 @@ class Command(commands.Command):
         add("--by", default="", metavar="ATTR", help=by)
         add("--group", default="", metavar="ATTR", help=f"resample by this, or {EACH_CASE!r} (default: patient)")
         add("--gross-error", type=float, default=GROSS_ERROR, metavar="LIMIT", help="default: %(default)s")
-        flattering = "count cases that a method was fitted on, and references that began as its output, in verdicts"
-        add("--include-flattering", action="store_true", help=flattering)
+        overlap = "count train overlap, and references that began as a method's output, in verdicts"
+        add("--include-flattering", dest="include_train_overlap", action="store_true", help=overlap)
         add("--missing-as-empty", action="store_true", help="score a missing prediction as an empty mask, as ISIC does")
 
         described = "Several datasets, runs or metrics, or either of these, make one table of methods by datasets."
@@ -73,7 +73,7 @@ class Command(commands.Command):
             by=given["by"],
             group=given["group"],
             gross_error=given["gross_error"],
-            include_flattering=given["include_flattering"],
+            include_train_overlap=given["include_train_overlap"],
             missing_as_empty=given["missing_as_empty"],
         )
         view: Study | RunsOverview

@@ -1,0 +1,1 @@
+"""The `lesionweb` command, and what its subcommands share."""

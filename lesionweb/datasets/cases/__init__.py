@@ -1,0 +1,1 @@
+"""Cases: their photos and attributes, and choosing among them."""

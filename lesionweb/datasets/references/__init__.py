@@ -1,0 +1,1 @@
+"""A case's reference masks: revisions, raters and their agreement."""

@@ -1,0 +1,1 @@
+"""A method with its parameters: named, saved, varied, and the cases that it was fitted on."""

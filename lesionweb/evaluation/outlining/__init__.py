@@ -1,0 +1,1 @@
+"""Outline one photo, outside a run, and keep it."""

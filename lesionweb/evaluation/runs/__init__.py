@@ -1,0 +1,1 @@
+"""Start a run, and outline and score its cases as a job."""

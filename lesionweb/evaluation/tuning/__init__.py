@@ -1,0 +1,1 @@
+"""Fit a method's parameters to a dataset's references."""

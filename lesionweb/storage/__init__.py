@@ -1,0 +1,1 @@
+"""Stored files: where they are kept, how they are checked, and when they go."""

@@ -1,0 +1,1 @@
+"""The web server, and what every request and response goes through."""
