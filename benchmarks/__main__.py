@@ -15,6 +15,8 @@ BENCHMARKS = (
     "clicks",
     "style",
     "notebook",
+    "audit",
+    "importing",
     "stored_results",
     "scale",
 )

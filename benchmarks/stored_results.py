@@ -1,4 +1,4 @@
-"""First visits at 1,000 and 10,000 cases; and measurements and the workbook beside release 0.1.0.
+"""First visits at 1,000 and 10,000 cases; and measurements, the workbook and restore beside release 0.1.0.
 
 Set LESIONWEB_BASELINE to a checkout of that release with its `.venv`. It then makes the data too, which is upgraded.
 """
@@ -54,10 +54,14 @@ def beside_baseline(old: dict[int, Path], new: dict[int, Path], baseline: Path) 
     def seconds(data: dict[int, Path], checkout: Path) -> list[float]:
         download = python(data[FEW], "-m", "benchmarks.visits", "measurements", checkout=checkout)
         report = python(data[MANY], "manage.py", "report", "timed", "--out", data[MANY] / "a.xlsx", checkout=checkout)
-        return [float(download.output), report.cpu]
+        archive = data[MANY].with_suffix(".tar.gz")
+        python(data[MANY], "manage.py", "backup", archive, checkout=checkout)
+        restore = python(data[MANY].with_suffix(".restored"), "manage.py", "restore", archive, checkout=checkout)
+        return [float(download.output), report.cpu, restore.cpu]
 
     print("\n| CPU time | 0.1.0 | Now | Speed |\n|---|--:|--:|--:|")
-    jobs = (f"Measurements of {FEW:,} masks, the first time", 5), (f"`report` as .xlsx, {MANY:,} cases", 3)
+    jobs = [(f"Measurements of {FEW:,} masks, the first time", 5), (f"`report` as .xlsx, {MANY:,} cases", 3)]
+    jobs += [(f"`restore`, {MANY:,} cases", 3)]
     for (name, least), before, after in zip(jobs, seconds(old, baseline), seconds(new, ROOT), strict=True):
         print(f"| {name} | {before:.1f} s | {after:.1f} s | {verdict(before / after, least=least)} |")
 

@@ -19,7 +19,7 @@ from segmentation.errors import InputError
 from segmentation.io.diagnoses import describe
 from segmentation.io.entries import Entry, open_entries
 from segmentation.io.pairing import CaseIndex
-from segmentation.io.pictures import read_photo
+from segmentation.io.pictures import read_photo, read_thumbnail
 from segmentation.io.plan import File, Known, Planned, accepted, list_files
 from segmentation.io.questions import UNANSWERED, Question, Reading
 from segmentation.mask_sets import (
@@ -235,7 +235,7 @@ class _Scoring:
         from segmentation.audit.spectra import miniature
         from segmentation.lesions.appearance import measure_appearance
 
-        self.attributes[at] = measure_appearance(photo.pixels) | self.attributes[at]
+        self.attributes[at] = measure_appearance(read_thumbnail(BytesIO(content)).pixels) | self.attributes[at]
         if not any(row.method and row.method.fitted_on for row in self.rows):
             return set()
         name = self.cases[at].case

@@ -18,7 +18,7 @@ from segmentation.photo import Photo
 from segmentation.preprocess.planes import WORKING_SIDE, depth_in, radius_of
 from segmentation.statistics.summaries import Values
 
-STEPS = {"level": 0.1, "margin": 0.02}
+STEPS = {"threshold": 0.1, "margin": 0.02}
 """The parameters that are fitted, with the spacing of their candidates. `margin` comes last."""
 
 CAUTION = 0.3
@@ -60,7 +60,10 @@ class Candidates:
     def jaccards(self, photo: Photo, reference: Mask) -> Values:
         """Score every candidate on one case."""
         shape = fit_within(photo.pixels.shape, min(WORKING_SIDE, max(photo.pixels.shape[:2])))
-        seen, truth = photo.shared(lesion_map, self.start.second_look).resized(shape), resize_mask(reference, shape)
+        seen, truth = (
+            photo.shared(lesion_map, self.start.test_time_augmentation).resized(shape),
+            resize_mask(reference, shape),
+        )
         *drawing, margins = self._axes
         scores = []
         for values in product(*drawing):

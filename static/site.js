@@ -1,5 +1,7 @@
 // What every page does: close menus, and say when a request failed.
 
+import "./tables.js";
+
 let hiding;
 
 export function toast(text) {

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-# Cases are held at this width and height, whatever its first shape.
+# Cases are held at this width and height, whatever their first shape.
 CASE_SIZE = (256, 192)
+ORIGINAL_SIZE = (1024, 768)
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,12 @@ def read_split(folder: Path, size: tuple[int, int] = CASE_SIZE) -> list[Case]:
         )
         for path in paths
     ]
+
+
+def read_originals(folder: Path) -> tuple[list[Case], list[Case]]:
+    """Read full-size cases: those whose plain skin is trained on, and every third, whose skin is kept for testing."""
+    cases = read_split(folder, ORIGINAL_SIZE)
+    return [case for index, case in enumerate(cases) if index % 3], cases[::3]
 
 
 def _read(path: Path, mode: str, size: tuple[int, int]) -> NDArray[np.uint8]:

@@ -44,7 +44,7 @@ def starts(photo: Photo, random: np.random.Generator) -> Iterator[Mask | None]:
         method = get_method(str(random.choice(["threshold", "otsu"])))
         yield apply_method(photo, method, method.defaults).mask
     else:
-        changes = {"level": random.uniform(0.1, 0.9), "margin": random.uniform(-0.12, 0.08)}
+        changes = {"threshold": random.uniform(0.1, 0.9), "margin": random.uniform(-0.12, 0.08)}
         yield apply_method(photo, NETWORK, DEFAULTS.model_copy(update=changes)).mask
 
 

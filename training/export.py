@@ -1,6 +1,7 @@
-"""Write a checkpoint as the shipped network: `python -m training.export CHECKPOINT FOLDER`."""
+"""Write the trained network as ONNX: `python -m training.export student.pt FOLDER`."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,27 +9,24 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from training.model import SIDE, Answer, LesionNetwork
+from training.model import SIDE, Answer
+from training.train import STUDENT, load
 
 
-def export(checkpoint: Path, folder: Path) -> None:
-    """Write the averaged weights to `network.onnx` and the training cases' names to `network-cases.txt`."""
-    saved = torch.load(checkpoint)
-    model = LesionNetwork(saved["recipe"]["backbone"], pretrained=False).eval()
-    model.load_state_dict({name: saved["average"][f"module.{name}"] for name in model.state_dict()})
+def write_onnx(model: torch.nn.Module, outputs: Sequence[str], path: Path) -> None:
+    """Write a model that takes one square RGB picture, named `rgb`."""
     program = torch.onnx.export(
-        model, (torch.zeros(1, 3, SIDE, SIDE),), input_names=["rgb"], output_names=Answer._fields, opset_version=20
+        model, (torch.zeros(1, 3, SIDE, SIDE),), input_names=["rgb"], output_names=outputs, opset_version=20
     )
     assert program is not None
     network = program.model_proto
     _drop_source_notes(network.graph)
     _store_as_float16(network.graph)
     onnx.checker.check_model(network)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "network-cases.txt").write_text("\n".join(saved["cases"]) + "\n")
+    path.parent.mkdir(parents=True, exist_ok=True)
     # A running server must never find half a file.
-    (folder / "network.part").write_bytes(network.SerializeToString())
-    (folder / "network.part").replace(folder / "network.onnx")
+    path.with_suffix(".part").write_bytes(network.SerializeToString())
+    path.with_suffix(".part").replace(path)
 
 
 def _drop_source_notes(graph: onnx.GraphProto) -> None:
@@ -48,10 +46,10 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("student", type=Path, help="the student.pt that training wrote")
     parser.add_argument("folder", type=Path, help="segmentation/methods/weights replaces the built-in network")
     options = parser.parse_args()
-    export(options.checkpoint, options.folder)
+    write_onnx(load(STUDENT, options.student), Answer._fields, options.folder / "network.onnx")
 
 
 if __name__ == "__main__":

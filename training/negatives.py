@@ -20,7 +20,7 @@ PHOTOGRAPHS = ("astronaut", "brick", "camera", "coffee", "grass", "gravel", "hub
 def plain_skin(cases: Sequence[Case], side: int, rng: Generator) -> MatLike:
     """Cut a square from well beside the lesion of one of the cases."""
     while True:
-        case = cases[rng.integers(len(cases))]
+        case = cases[int(rng.integers(len(cases)))]
         if (patch := skin_beside(case, rng)) is not None:
             turned = np.ascontiguousarray(np.rot90(patch, rng.integers(4)))
             return cv2.resize(
@@ -67,7 +67,7 @@ def _photograph(side: int, rng: Generator) -> MatLike:
             rng.uniform(0, 90) * np.array([1, 0.7, 0.55]),
             rng.uniform(170, 255) * np.array([1, 0.8, rng.uniform(0.5, 0.85)]),
         ]
-        return np.linspace(*ends, 256).astype(np.uint8)[cv2.cvtColor(part, cv2.COLOR_RGB2GRAY)]
+        return np.linspace(ends[0], ends[1], 256).astype(np.uint8)[cv2.cvtColor(part, cv2.COLOR_RGB2GRAY)]
     return np.ascontiguousarray(part[..., rng.permutation(3)]) if choice < 0.6 else part
 
 

@@ -14,8 +14,9 @@ from training.cases import Case
 from training.negatives import not_skin, plain_skin
 from training.style import styles
 
-# Views are drawn at this side and then reduced by averaging, as a photo is.
-CANVAS = 192
+CANVAS = 224
+"""Views are drawn at this side, which the teachers see, and then reduced by averaging, as a photo is."""
+
 CLOSE_UP_SHARE = 0.4
 # Cases from this one on are photographed and outlined more like later ISIC collections, and are drawn more often.
 FIRST_RECENT_CASE, RECENT_WEIGHT = "ISIC_0012000", 2.0
@@ -32,10 +33,13 @@ SUBJECT_SHARES = (0.87, 0.07, 0.06)
 
 class View(NamedTuple):
     image: MatLike
+    small_image: MatLike
     mask: MatLike
     """Its edge is soft, between 0 and 255."""
     subject: Subject
     style: float
+    case: int
+    """The case's index, or -1 where there is no lesion."""
 
 
 class Views:
@@ -49,25 +53,25 @@ class Views:
 
     def draw(self, rng: Generator) -> View:
         """Return a square 8-bit RGB picture with its answers."""
-        subject, style = Subject(rng.choice(len(Subject), p=SUBJECT_SHARES)), 0.0
+        subject, style, index = Subject(rng.choice(len(Subject), p=SUBJECT_SHARES)), 0.0, -1
         mask: MatLike = np.zeros((CANVAS, CANVAS), np.uint8)
         if subject is Subject.NOT_SKIN:
             image = not_skin(CANVAS, rng)
         elif subject is Subject.PLAIN_SKIN:
             image = plain_skin(self.originals if rng.random() < 0.4 else self.cases, CANVAS, rng)
         else:
-            index = rng.choice(len(self.cases), p=self.odds)
+            index = int(rng.choice(len(self.cases), p=self.odds))
             image, mask = augment.reframe(self.cases[index], CANVAS, CLOSE_UP_SHARE, rng)
             style = self.styles[index]
             if rng.random() < 0.15:
-                image, mask = augment.add_lesion(image, mask, self.cases[rng.integers(len(self.cases))], rng)
+                image, mask = augment.add_lesion(image, mask, self.cases[int(rng.integers(len(self.cases)))], rng)
         if subject is not Subject.NOT_SKIN:
             image = _clutter(image, mask, rng)
         image = augment.recolour(image, rng)
         if rng.random() < 0.12:
             image, mask = augment.darken_corners(image, mask, rng)
-        image, mask = (cv2.resize(plane, (self.side,) * 2, interpolation=cv2.INTER_AREA) for plane in (image, mask))
-        return View(augment.retexture(image, rng), mask, subject, style)
+        small = cv2.resize(image, (self.side,) * 2, interpolation=cv2.INTER_AREA)
+        return View(augment.retexture(image, rng), augment.retexture(small, rng), mask, subject, style, index)
 
 
 def _clutter(image: MatLike, mask: MatLike, rng: Generator) -> MatLike:

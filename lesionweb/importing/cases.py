@@ -13,11 +13,10 @@ from lesionweb.storage.orphans import delete_with_files, no_orphans
 from segmentation.errors import InputError
 from segmentation.io.decoding import one_page
 from segmentation.io.masks import same_aspect
-from segmentation.io.pictures import read_picture
+from segmentation.io.pictures import read_thumbnail
 from segmentation.io.questions import Question
 from segmentation.io.roles import check_photo
 from segmentation.lesions.appearance import MEASURED
-from segmentation.photo import BASE_SIDE
 
 State = ImportItem.State
 
@@ -34,7 +33,7 @@ def delete_case(*, case: Case, user: User | None) -> None:
 def replace_photo(*, case: Case, content: bytes, filename: str, keep_masks: bool, user: User | None) -> Case:
     """Give a case another photo, and return the case that takes its place."""
     try:
-        picture = read_picture(BytesIO(one_page(content, None)), BASE_SIDE)
+        picture = read_thumbnail(BytesIO(one_page(content, None)))
         check_photo(picture)
     except Question as question:
         raise InputError(

@@ -22,9 +22,8 @@ from segmentation.io.entries import Declared, Entry, printable
 from segmentation.io.limits import MB
 from segmentation.io.masks import align_mask, read_mask
 from segmentation.io.metadata import strip_metadata
-from segmentation.io.pictures import read_picture
+from segmentation.io.pictures import read_thumbnail
 from segmentation.io.questions import Question
-from segmentation.photo import BASE_SIDE
 
 type Read = Callable[[str], bytes]
 
@@ -154,7 +153,7 @@ def _new_case(dataset: Dataset, record: CaseRecord, read: Read, item: ImportItem
     content = read(record.photo)
     if not record.describes(hashlib.sha256(content).hexdigest()):
         raise InputError(f"{record.photo} has changed since the export, so its masks may no longer fit it.")
-    picture = read_picture(BytesIO(content), BASE_SIDE)
+    picture = read_thumbnail(BytesIO(content))
     item.orientation = picture.orientation
     attributes = {attribute_key(key): value for key, value in record.attributes.items()}
     return case_of_picture(dataset, record.name, content, record.photo, picture, attributes)

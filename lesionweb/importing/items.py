@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from django.core.files.storage import default_storage
-from django.db import transaction
+from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.models import Q, QuerySet
 from pydantic import TypeAdapter
 
@@ -120,11 +120,18 @@ def save_items(items: Iterable[ImportItem]) -> None:
             _let_go(item, "file")
         if item.draft and item.state != State.PENDING:
             _let_go(item, "draft")
-    fields: Any = [field.name for field in ImportItem._meta.concrete_fields if field.name not in _GIVEN]
-    ImportItem.objects.bulk_create(
-        [item for item in items if item.pk], update_conflicts=True, unique_fields=["id"], update_fields=fields
-    )
+    _update([item for item in items if item.pk])
     ImportItem.objects.bulk_create([item for item in items if not item.pk])
+
+
+def _update(items: list[ImportItem]) -> None:
+    """Each row is written three times in an import, and the ORM's bulk updates would take a fifth of its time."""
+    database = connections[DEFAULT_DB_ALIAS]
+    fields: list[Any] = [field for field in ImportItem._meta.concrete_fields if field.name not in _GIVEN]
+    columns = ", ".join(f"{database.ops.quote_name(field.column)} = %s" for field in fields)
+    rows = [[*(f.get_db_prep_save(getattr(item, f.attname), database) for f in fields), item.pk] for item in items]
+    with database.cursor() as cursor:
+        cursor.executemany(f"UPDATE {ImportItem._meta.db_table} SET {columns} WHERE id = %s", rows)
 
 
 def _let_go(item: ImportItem, field: str) -> None:

@@ -50,11 +50,13 @@ def known_cases(intake: Import, *, own: bool = True) -> list[Known]:
         set() if own else set(intake.items.filter(role=Role.PHOTO, state=State.IMPORTED).values_list("case", flat=True))
     )
     names: dict[tuple[int, str], dict[Name, None]] = defaultdict(dict)
-    for pk, case, path in rows.values_list("pk", "name", "item__path"):
+    for pk, case, path, declared in rows.values_list("pk", "name", "item__path", "item__declared"):
         if pk not in made:
             name = parse_name(path or "")
             if not name.extension:
                 name = replace(parse_name(f"{case}.png"), extension="")
+            if declared and declared.get("split"):  # An annotation file's word goes before the folder's.
+                name = replace(name, place=replace(name.place, split=declared["split"]))
             # An export writes `a/1` as `a_1`.
             for stem in (name.stem, case.rpartition("/")[2], safe_stem(case)):
                 names[pk, case][

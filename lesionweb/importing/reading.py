@@ -35,11 +35,10 @@ from segmentation.io.levels import NotAMask
 from segmentation.io.masks import DRAWING_SIGNATURE, decode_mask
 from segmentation.io.names import Name
 from segmentation.io.pairing import name_cases
-from segmentation.io.pictures import read_picture
+from segmentation.io.pictures import read_thumbnail
 from segmentation.io.plan import name_of
 from segmentation.io.questions import Question, Reading
 from segmentation.io.roles import check_photo
-from segmentation.photo import BASE_SIDE
 
 PREFIX = 8
 PHOTO_LEFT_OUT = "Its photo was left out."
@@ -115,7 +114,7 @@ class Batch:
                 orientations_of([known.pk]).get(known.pk, 1) if known != namesake else orientation,
             )
             return
-        picture = read_picture(BufferedReader(BytesIO(content)), BASE_SIDE)  # Pillow would copy a bare BytesIO.
+        picture = read_thumbnail(BufferedReader(BytesIO(content)))  # Pillow would copy a bare BytesIO.
         if not item.declared and reading.role != "photo":
             check_photo(picture)
         if namesake and not reading.changed_photo:
@@ -255,6 +254,6 @@ def _mend_photo(case: Case, content: bytes) -> bool:
     try:
         read_stored(case.thumbnail)
     except Damaged:
-        thumbnail = store_thumbnail(read_picture(BytesIO(content), BASE_SIDE))
+        thumbnail = store_thumbnail(read_thumbnail(BytesIO(content)))
         mended = bool(Case.objects.filter(pk=case.pk).update(thumbnail=thumbnail))
     return mended

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -15,7 +15,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 from django.core.files.utils import validate_file_name
 
-FLUSHES_AT_ONCE = 4
+FLUSHES_AT_ONCE = 16
 
 _flush_soon: ContextVar[Callable[[str], None] | None] = ContextVar("flush_soon", default=None)
 
@@ -62,13 +62,12 @@ class LocalFiles(FileSystemStorage):
 
 @contextmanager
 def flushing_together() -> Iterator[None]:
-    """Let the files that are saved inside reach the disk while work goes on. By the end they all have."""
+    """Let the files that are saved inside reach the disk at the end, which the disk can do for many at once."""
+    paths: list[str] = []
+    with _flush_soon.set(paths.append):
+        yield
     with ThreadPoolExecutor(FLUSHES_AT_ONCE) as pool:
-        flushes: list[Future[None]] = []
-        with _flush_soon.set(lambda path: flushes.append(pool.submit(_flush, path))):
-            yield
-        for flush in flushes:
-            flush.result()
+        list(pool.map(_flush, paths))
 
 
 def _flush(path: str) -> None:

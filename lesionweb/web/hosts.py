@@ -2,11 +2,11 @@
 
 from contextlib import suppress
 from ipaddress import ip_address
-from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
+from django.http.request import split_domain_port
 from django.utils.deprecation import MiddlewareMixin
 
 
@@ -19,8 +19,8 @@ class KnownHosts(MiddlewareMixin):
 
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         with suppress(DisallowedHost, ValueError):
-            name = urlsplit(f"//{request.get_host()}").hostname or ""
-            if settings.PUBLIC_URL or name.removesuffix(".") in settings.ALLOWED_HOSTS or ip_address(name):
+            name, _ = split_domain_port(request.get_host())
+            if name in settings.ALLOWED_HOSTS or (not settings.PUBLIC_URL and ip_address(name.strip("[]"))):
                 return None
         advice = "This site does not answer to that host name. Its admin can set LESIONWEB_URL to the address."
         return HttpResponse(advice, content_type="text/plain", status=400)

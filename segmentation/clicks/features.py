@@ -59,7 +59,7 @@ class Description:
 
 
 def scene_of(photo: Photo) -> Scene:
-    seen = photo.shared(lesion_map, DEFAULTS.second_look)
+    seen = photo.shared(lesion_map, DEFAULTS.test_time_augmentation)
     lab = cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2LAB).astype(np.float32)
     return Scene(lab, seen.logit, depth_in(outline(seen, DEFAULTS) - np.float32(0.5)))
 

@@ -83,7 +83,7 @@ def nearness(distance: Plane, near: float, far: float) -> Plane:
 
 def _part_at(logit: Plane, mark: Mark) -> Plane:
     """Return a plane that is positive in the network's region under `mark` alone, if there is one."""
-    above = logit - np.float32(np.log(DEFAULTS.level / (1 - DEFAULTS.level)))
+    above = logit - np.float32(np.log(DEFAULTS.threshold / (1 - DEFAULTS.threshold)))
     if above[mark.y, mark.x] <= 0:
         return above
     _, labels = cv2.connectedComponents((above > 0).view(np.uint8), connectivity=4)
@@ -98,7 +98,7 @@ def _seed(photo: Photo, mark: Mark) -> Plane:
         top, left = max(0, mark.y - half), max(0, mark.x - half)
         window = slice(top, mark.y + half), slice(left, mark.x + half)
         within = mark._replace(x=mark.x - left, y=mark.y - top)
-        part = _part_at(lesion_map(Photo.from_pixels(photo.pixels[window]), second_look=False).logit, within)
+        part = _part_at(lesion_map(Photo.from_pixels(photo.pixels[window]), test_time_augmentation=False).logit, within)
         if part[within.y, within.x] > 0:
             plane = np.full_like(disc, -SURE)
             plane[window] = part

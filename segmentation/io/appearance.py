@@ -6,7 +6,7 @@ import numpy as np
 
 from segmentation.arrays import Pixels
 
-SAMPLE_SIDE = 96
+SAMPLE_SIDE = 64
 NEARLY_ALL = 0.9
 FEW_COLOURS = 6
 DARK, LIGHT = 12, 243

@@ -166,6 +166,11 @@ def encode_mask(mask: Mask) -> bytes:
     return cv2.imencode(".png", levels, [cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE])[1].tobytes()
 
 
+def read_encoded_mask(content: bytes) -> Mask:
+    """Decode what `encode_mask` gave, which has no labels to look for."""
+    return _values(BytesIO(content), UNANSWERED)[0].astype(bool)
+
+
 def align_mask(mask: Mask, shape: Shape, orientation: int, drawn_on: str = "", *, stretch: bool = False) -> Mask:
     """Turn a mask to match a photo of upright `shape` and EXIF `orientation`. The mask keeps its own scale.
 

@@ -1,10 +1,12 @@
 """Decode photos: upright, 8-bit RGB, whatever they were saved as."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from io import BytesIO
 from typing import IO, Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageCms
@@ -29,6 +31,7 @@ from segmentation.io.decoding import PictureFile as PictureFile
 from segmentation.photo import BASE_SIDE, Photo
 
 type PhotoSource = PictureFile | Image.Image | NDArray[Any]
+type Resize = Callable[[Pixels, Shape], Pixels]
 
 WHITES = (255, 1023, 4095, 16383, 65535)
 """Cameras put 10, 12 or 14 bits into 16, which would otherwise come out nearly black."""
@@ -46,32 +49,33 @@ class Picture:
     mm_per_pixel: float | None = None
 
 
-def read_picture(source: PhotoSource, longest: int | None = None) -> Picture:
+def read_picture(source: PhotoSource, longest: int | None = None, resize: Resize = resize_pixels) -> Picture:
     """Decode a picture to sRGB, at its full size or no longer than `longest`."""
     if isinstance(source, np.ndarray):
-        return _from_array(source, longest)
+        return _from_array(source, longest, resize)
     if isinstance(source, Image.Image):
-        return _from_image(source, None, longest)
+        return _from_image(source, None, longest, resize)
     with open_file(source) as file:
         if is_dicom(head := file.read(HEAD)):
             from segmentation.formats.dicom import read_dicom
 
-            values, attributes, spacing = read_dicom(
-                BytesIO(head + file.read())
-            )  # pydicom asks other files for a name.
-            return _from_array(values, longest, format="DICOM", attributes=attributes, mm_per_pixel=spacing)
+            # As bytes, because pydicom asks other files for a name.
+            values, attributes, spacing = read_dicom(BytesIO(head + file.read()))
+            return _from_array(values, longest, resize, format="DICOM", attributes=attributes, mm_per_pixel=spacing)
         if picture_format(head) == "TIFF" and (wide := wide_tiff(file)) is not None:
-            return _from_array(wide, longest, format="TIFF")
-        return _from_image(file, file, longest)
+            return _from_array(wide, longest, resize, format="TIFF")
+        return _from_image(file, file, longest, resize)
 
 
-def _from_array(values: NDArray[Any], longest: int | None, **facts: Any) -> Picture:
+def _from_array(values: NDArray[Any], longest: int | None, resize: Resize, **facts: Any) -> Picture:
     pixels = _to_rgb(channels_last(values))
     shape = pixels.shape[0], pixels.shape[1]
-    return Picture(_reduced(pixels, shape, longest), shape, **facts)
+    return Picture(_reduced(pixels, shape, longest, resize), shape, **facts)
 
 
-def _from_image(source: Image.Image | IO[bytes], file: IO[bytes] | None, longest: int | None) -> Picture:
+def _from_image(
+    source: Image.Image | IO[bytes], file: IO[bytes] | None, longest: int | None, resize: Resize
+) -> Picture:
     with open_picture(source) as image:
         orientation, turn, shape = exif_orientation(image), pending_turn(image), (image.height, image.width)
         kind = "JPEG" if image.format == "MPO" else image.format
@@ -83,14 +87,14 @@ def _from_image(source: Image.Image | IO[bytes], file: IO[bytes] | None, longest
             values, to_srgb = np.asarray(to_srgb.apply(image)), None
         else:
             values = decode_picture(image, file)
-    pixels = _reduced(_to_rgb(values), shape, longest)
+    pixels = _reduced(_to_rgb(values), shape, longest, resize)
     if to_srgb:
         pixels = np.asarray(to_srgb.apply(Image.fromarray(pixels)))
     return Picture(turn_upright(pixels, turn), turned_shape(shape, turn), orientation, kind)
 
 
-def _reduced(pixels: Pixels, shape: Shape, longest: int | None) -> Pixels:
-    return resize_pixels(pixels, fit_within(shape, longest)) if longest and max(shape) > longest else pixels
+def _reduced(pixels: Pixels, shape: Shape, longest: int | None, resize: Resize) -> Pixels:
+    return resize(pixels, fit_within(shape, longest)) if longest and max(shape) > longest else pixels
 
 
 @lru_cache(maxsize=8)
@@ -111,6 +115,18 @@ def read_photo(source: PhotoSource) -> Photo:
     """Decode a photo, upright, at the base size."""
     picture = read_picture(source, BASE_SIDE)
     return Photo.from_pixels(picture.pixels, picture.full_shape, partial(read_pixels, source))
+
+
+def read_thumbnail(source: PhotoSource) -> Picture:
+    """Decode a photo at the base size, for showing it and for its measured attributes. No method gets this one."""
+    return read_picture(source, BASE_SIDE, _resize_quickly)
+
+
+def _resize_quickly(pixels: Pixels, shape: Shape) -> Pixels:
+    """By less than half, interpolating skips no pixel, and is six times as fast as averaging."""
+    if pixels.shape[0] >= 2 * shape[0]:
+        return resize_pixels(pixels, shape)
+    return np.asarray(cv2.resize(pixels, shape[::-1]), np.uint8)
 
 
 def read_pixels(source: PhotoSource, longest: int | None = None) -> Pixels:

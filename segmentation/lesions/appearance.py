@@ -47,7 +47,7 @@ def measure_appearance(pixels: Pixels) -> dict[str, str]:
     small = scaled(detailed, COLOUR_SIDE)
     frame = dark_frame(small)
     field = distance_to(frame) > HALO
-    found = {"hair": _hair_pixels(detailed, field) > LEAST_HAIR, "dark_frame": frame.mean() > LEAST_FRAME}
+    found = {"hair": _has_hair(detailed, field), "dark_frame": frame.mean() > LEAST_FRAME}
     return _colours(small, field) | {name: "yes" if present else "no" for name, present in found.items()}
 
 
@@ -76,14 +76,17 @@ def _colours(pixels: Pixels, field: Mask) -> dict[str, str]:
     return {name: f"{value:z.1f}".removesuffix(".0") for name, value in measured.items()}
 
 
-def _hair_pixels(pixels: Pixels, field: Mask) -> int:
+def _has_hair(pixels: Pixels, field: Mask) -> bool:
     dark = cv2.morphologyEx(cv2.extractChannel(pixels, 0), cv2.MORPH_BLACKHAT, disc(2)) > HAIR_DEPTH
     thin = (dark & resize_mask(field, dark.shape)).view(np.uint8)
     thin[:RIM] = thin[-RIM:] = thin[:, :RIM] = thin[:, -RIM:] = 0
     # Pigment is dense with such specks, and some line up by chance.
     thin &= cv2.blur(thin * np.uint8(255), (STROKE, STROKE)) < 255 * MOST_CROWDED
+    if cv2.countNonZero(thin) <= LEAST_HAIR:
+        return False
     strokes = reduce(cv2.max, (cv2.erode(thin, stroke) for stroke in _STROKES))
-    points = np.argwhere(strokes)
+    if len(points := np.argwhere(strokes.view(bool))) <= LEAST_HAIR:
+        return False
     offsets = np.sort(points @ _NORMALS, axis=0).T
     along_one = max((row.searchsorted(row + RULER_WIDTH) - np.arange(len(row))).max(initial=0) for row in offsets)
-    return len(points) - int(along_one)
+    return len(points) - int(along_one) > LEAST_HAIR

@@ -92,7 +92,7 @@ def test_a_cancelled_tuning_saves_nothing_and_bad_requests_start_none(owner_clie
 
 def test_a_name_in_use_gets_a_new_version_and_the_earlier_ones_stay(dataset):
     add_case(dataset, "a")
-    saves = [("network", {"level": 0.2}), ("otsu", {}), ("otsu", {}), ("network", {"level": 0.2})]
+    saves = [("network", {"threshold": 0.2}), ("otsu", {}), ("otsu", {}), ("network", {"threshold": 0.2})]
     assert [save_settings(*each, name="ours", dataset=dataset).revision for each in saves] == [1, 2, 2, 3]
     assert [resolve(name, dataset)[0].method for name in ("ours", "ours@1", "ours@2")] == ["network"] * 2 + ["otsu"]
     contenders = scores_of(finished_run(dataset, "ours@1", "ours@2")).contenders
@@ -102,10 +102,10 @@ def test_a_name_in_use_gets_a_new_version_and_the_earlier_ones_stay(dataset):
 
 
 def test_an_old_version_carried_to_a_new_method_does_not_become_the_newest(dataset, monkeypatch):
-    for level in (0.2, 0.7):
-        save_settings("network", {"level": level}, name="ours", dataset=dataset)
+    for threshold in (0.2, 0.7):
+        save_settings("network", {"threshold": threshold}, name="ours", dataset=dataset)
     monkeypatch.setitem(vars(network.NETWORK), "version", "next")
-    assert [resolve(name, dataset)[0].params["level"] for name in ("ours@1", "ours")] == [0.2, 0.7]
+    assert [resolve(name, dataset)[0].params["threshold"] for name in ("ours@1", "ours")] == [0.2, 0.7]
 
 
 def test_settings_that_the_first_release_hid_become_versions(dataset):

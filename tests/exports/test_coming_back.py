@@ -52,7 +52,9 @@ def test_an_export_makes_the_same_cases_and_finds_them_at_home(fetch, owner, dat
         assert ours.attributes.items() <= theirs.attributes.items()
         assert np.array_equal(theirs.reference.read(), ours.reference.read())
     for back in (files, fetch(format, "masks")):
-        assert set(outcomes(import_files(dataset, back)).values()) <= {"unchanged", "passed"}
+        found = outcomes(import_files(dataset, back))
+        del found["metadata.csv"]  # It adds the `class` that goes with a diagnosis.
+        assert set(found.values()) <= {"unchanged", "passed"}
     assert dataset.cases.count() == 3
 
 

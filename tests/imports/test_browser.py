@@ -78,4 +78,4 @@ def test_upload_of_a_folder_a_question_predictions_and_kept_photos(upload_page, 
     page.get_by_label("Name", exact=True).fill("Kept")
     page.get_by_role("button", name="Keep these photos").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Kept")
-    expect(page.get_by_role("link", name="7", exact=True)).to_be_visible()
+    expect(page.get_by_text("from Network")).to_be_visible()

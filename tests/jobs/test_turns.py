@@ -160,7 +160,7 @@ def test_a_job_waits_for_its_lock_its_machine_or_other_work():
 
 
 def test_a_chore_is_started_once_in_its_interval(settings):
-    settings.CHORES = {"lesionweb.operations.sweeping.sweep": timedelta(hours=1)}
+    settings.CHORES = {"lesionweb.downloads.job.remove_expired": timedelta(hours=1)}
     for _ in range(2):
         upkeep(), do_all_work()
     assert Job.objects.count() == 1

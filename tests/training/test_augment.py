@@ -2,22 +2,25 @@ import numpy as np
 import pytest
 
 from segmentation.synthetic import draw_lesion
-from training.augment import random_view, reframe
+from training.augment import reframe
 from training.cases import Case
+from training.views import CANVAS, Subject, Views
 
 
 @pytest.fixture(scope="module")
 def case():
     pixels, lesion = draw_lesion(0, (192, 256))
+    pixels, lesion = np.pad(pixels, ((0, 0), (0, 200), (0, 0)), "edge"), np.pad(lesion, ((0, 0), (0, 200)))
     return Case("synthetic", pixels, lesion * np.uint8(255))
 
 
 def test_a_seed_fixes_the_view_and_the_case_is_left_alone(case):
-    before = case.image.copy(), case.mask.copy()
+    before, views = (case.image.copy(), case.mask.copy()), Views([case], [case], 96)
     for seed in range(40):
-        first, second = (random_view(case, 96, 0.5, np.random.default_rng(seed)) for _ in range(2))
+        first, second = (views.draw(np.random.default_rng(seed)) for _ in range(2))
         np.testing.assert_equal(first, second)
-        assert [(plane.shape, plane.dtype) for plane in first] == [((96, 96, 3), np.uint8), ((96, 96), np.uint8)]
+        assert [plane.shape for plane in first[:3]] == [(CANVAS, CANVAS, 3), (96, 96, 3), (CANVAS, CANVAS)]
+        assert first.mask.any() == (first.subject == Subject.LESION) == (first.case == 0)
     np.testing.assert_equal((case.image, case.mask), before)
 
 

@@ -10,12 +10,12 @@ from lesionweb.storage.files import read_stored, store
 from segmentation.arrays import Pixels
 from segmentation.io import pictures
 from segmentation.lesions.appearance import measure_appearance
-from segmentation.photo import BASE_SIDE, Photo
+from segmentation.photo import Photo
 
 
 def new_case(*, dataset: Dataset, name: str, content: bytes, filename: str, attributes: dict[str, str]) -> Case:
     """Store a photo and its thumbnail, and return the case, unsaved. Raise InputError if it is no picture."""
-    picture = pictures.read_picture(BytesIO(content), BASE_SIDE)
+    picture = pictures.read_thumbnail(BytesIO(content))
     return case_of_picture(dataset, name, content, filename, picture, attributes)
 
 

@@ -1,6 +1,5 @@
 """What references and predictions have in common."""
 
-from io import BytesIO
 from typing import TYPE_CHECKING, Any, Self
 
 from django.db import models
@@ -56,9 +55,9 @@ class StoredMask(models.Model):
         return read_stored(self.mask)
 
     def read(self) -> Mask:
-        from segmentation.io.masks import read_mask
+        from segmentation.io.masks import read_encoded_mask
 
-        return read_mask(BytesIO(self.read_bytes()))
+        return read_encoded_mask(self.read_bytes())
 
     def mend(self, mask: Mask) -> bool:
         """Write a missing or damaged file again, if `mask` is what it held. Say whether it was."""
