@@ -31,7 +31,7 @@ class Cost:
 
 def environment(data: Path) -> dict[str, str]:
     """The environment of a default installation, whatever the user's own is set to."""
-    own = ("LESIONWEB_", "DATABASE_URL", "DJANGO_")
+    own = ("LESIONWEB_", "DATABASE_URL", "DJANGO_", "PYTHONDONTWRITEBYTECODE")
     kept = {name: value for name, value in os.environ.items() if not name.startswith(own)}
     threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
     return kept | threads | {"LESIONWEB_DATA": str(data), "DJANGO_SETTINGS_MODULE": "lesionweb.settings"}
@@ -39,9 +39,12 @@ def environment(data: Path) -> dict[str, str]:
 
 def python(data: Path, *args: object, checkout: Path = ROOT) -> Cost:
     """Run Python in this checkout, or in another with its own environment."""
-    program = sys.executable if checkout == ROOT else str(checkout / ".venv/bin/python")
-    launch = [sys.executable, "-S", "-c", LAUNCHER, program, *map(str, args)]
-    done = subprocess.run(launch, cwd=checkout, env=environment(data), stdout=subprocess.PIPE, text=True, check=True)
+    return program(data, sys.executable if checkout == ROOT else checkout / ".venv/bin/python", *args, folder=checkout)
+
+
+def program(data: Path, *args: object, folder: Path = ROOT) -> Cost:
+    launch = [sys.executable, "-S", "-c", LAUNCHER, *map(str, args)]
+    done = subprocess.run(launch, cwd=folder, env=environment(data), stdout=subprocess.PIPE, text=True, check=True)
     output, _, figures = done.stdout.rpartition("\0")
     wall, cpu, kilobytes = map(float, figures.split())
     return Cost(wall, cpu, kilobytes / 1024, output)

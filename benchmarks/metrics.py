@@ -1,9 +1,5 @@
 """Metrics on full-size masks against MedPy and surface-distance, and `score` against the ISIC challenge's scorer."""
 
-import os
-import resource
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -17,7 +13,7 @@ import surface_distance
 from medpy.metric import binary as medpy
 
 from benchmarks.cases import REAL_DATA
-from benchmarks.costs import verdict
+from benchmarks.costs import command, program, verdict
 from segmentation.arrays import Mask, fit_within, resize_mask
 from segmentation.io.masks import encode_mask, read_mask
 from segmentation.scoring import measure
@@ -69,15 +65,6 @@ def time_pairs(truths: Sequence[Mask]) -> None:
         print(f"  {name:24}{seconds[name]:8.3f} s  {verdict(seconds[name] / seconds['lesionweb'], least=least)}")
 
 
-def child_seconds(command: Sequence[str | Path]) -> float:
-    # Both keep their compiled modules, as installed programs do; else the time is mostly Python's compiler's.
-    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, check=True, capture_output=True, env=environment)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def time_folders(references: Path) -> None:
     paths = sorted(references.glob("*.png"))
     with TemporaryDirectory() as scratch:
@@ -85,10 +72,9 @@ def time_folders(references: Path) -> None:
         predictions.mkdir()
         for path in paths:
             (predictions / path.name).write_bytes(encode_mask(plausible_prediction(read_mask(path))))
-        ours: list[str | Path] = [sys.executable, REPOSITORY / "manage.py", "score", references, predictions]
-        ours += ["--csv", Path(scratch, "scores.csv")]
-        theirs: list[str | Path] = [ISIC_SCORER, "segmentation", references, predictions]
-        rounds = [(child_seconds(ours), child_seconds(theirs)) for _ in range(3)]
+        data, ours = Path(scratch, "data"), ("score", references, predictions, "--csv", Path(scratch, "scores.csv"))
+        theirs = (ISIC_SCORER, "segmentation", references, predictions)
+        rounds = [(command(data, *ours).cpu, program(data, *theirs).cpu) for _ in range(3)]
     own, peer = map(median, zip(*rounds, strict=True))
     print(f"A folder of {len(paths)} full-size pairs, CPU time of the whole command, median of 3")
     print(f"  {'lesionweb score':24}{own:8.3f} s")

@@ -1,4 +1,4 @@
-"""Make a large dataset from a small one in seconds, by repeating its rows. The copies share their files."""
+"""Make a large dataset from a small one in seconds, by repeating its rows. The copies' files are links."""
 
 import sqlite3
 from contextlib import closing
@@ -15,12 +15,20 @@ _ROWS = {
     "datasets_case": "dataset_id = :dataset",
 }
 _UNIQUE = {"name": "name || '_' || copy", "path": "copy || '/' || path", "blind_id": "lower(hex(randomblob(16)))"}
+_UNIQUE |= {name: f"linked({name}, copy)" for name in ("photo", "thumbnail", "mask")}
 _COPIES = "WITH RECURSIVE copies(copy) AS (SELECT 1 UNION ALL SELECT copy + 1 FROM copies WHERE copy < :times - 1)"
 
 
 def multiply(data: Path, dataset: int, times: int) -> None:
     """Repeat each case of a dataset, with its masks and results, in the SQLite database of a data folder."""
+
+    def linked(name: str, copy: int) -> str:
+        folder, _, last = name.rpartition("/")
+        (data / "files" / (new := f"{folder}/{last[:2]}{copy:06x}{last[8:]}")).hardlink_to(data / "files" / name)
+        return new
+
     with closing(sqlite3.connect(data / "db.sqlite3")) as database, database:
+        database.create_function("linked", 2, linked)
         sizes = {table: database.execute(f"SELECT max(id) FROM {table}").fetchone()[0] for table in _ROWS}
         given = {"dataset": dataset, "times": times}
         for table, chosen in _ROWS.items():

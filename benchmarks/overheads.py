@@ -2,18 +2,15 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from urllib.request import Request, urlopen
 
-from benchmarks.costs import MANAGE, command, environment, python, verdict
+from benchmarks.costs import command, environment, python, verdict
 from benchmarks.workloads import write_cases
+from tests.installation import Installation
 
 METHODS = ("network", "threshold", "ncarg")
 CASES = 150
@@ -60,10 +57,10 @@ def time_galleries(scratch: Path, data: Path) -> None:
         command(data, "import_dataset", write_cases(scratch / name, GALLERY_CASES, size) / "cases", "--dataset", name)
         command(data, "evaluate", name, *(f"--method={key}" for key in METHODS))
     cookie = {"Cookie": f"sessionid={python(data, '-c', LOG_IN).output.strip()}"}
-    with serving(data) as site:
+    with Installation(data, **environment(data)).serving(workers=2) as site:
 
         def get(path: str) -> bytes:
-            with urlopen(Request(site + path, headers=cookie)) as response:
+            with urlopen(Request(site.url + path, headers=cookie)) as response:
                 return bytes(response.read())
 
         def gallery(run: int) -> float:
@@ -81,17 +78,6 @@ def time_galleries(scratch: Path, data: Path) -> None:
     print(f"A gallery with its pictures: {small:.0f} ms; of 30 MP photos {large:.0f} ms; during a run {busy:.0f} ms")
     print(f"  30 MP photos against small ones: {verdict(large / small, most=1.2)}")
     print(f"  During a run against an idle site: {verdict(busy / small, most=2)}")
-
-
-@contextmanager
-def serving(data: Path) -> Iterator[str]:
-    arguments = [sys.executable, str(MANAGE), "serve", "--port", "0"]
-    with subprocess.Popen(arguments, env=environment(data), stdout=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stdout
-            yield re.findall(r"http://[^/]+", server.stdout.readline())[0]
-        finally:
-            server.terminate()
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """What one path says on its own: the kind of file, its case, its split and its class."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -172,7 +173,7 @@ def photo_stem(stem: str) -> str:
 
 def split_named(word: str) -> str:
     """Return `train`, `validation` or `test` for their usual spellings, and otherwise nothing."""
-    return _SPLITS.get(word.lower(), "")
+    return _SPLITS.get(unicodedata.normalize("NFKC", word).lower().removesuffix("."), "")
 
 
 def _reason_to_pass_over(path: str, stem: str, *, is_picture: bool) -> str:
