@@ -23,6 +23,8 @@ def multiply(data: Path, dataset: int, times: int) -> None:
     """Repeat each case of a dataset, with its masks and results, in the SQLite database of a data folder."""
 
     def linked(name: str, copy: int) -> str:
+        if not name:
+            return name
         folder, _, last = name.rpartition("/")
         (data / "files" / (new := f"{folder}/{last[:2]}{copy:06x}{last[8:]}")).hardlink_to(data / "files" / name)
         return new

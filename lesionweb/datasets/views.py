@@ -16,12 +16,14 @@ from lesionweb.web.responses import stored_file
 
 
 def home(request: UserRequest) -> HttpResponse:
-    datasets = (
-        datasets_for(request.user, Role.BLIND_RATER)
-        .annotate(case_count=Count("cases"), reference_count=Count("cases__reference"))
-        .order_by("-created_at")
-    )
-    cards = [(each, each.cases.order_by("blind_id").values_list("blind_id", flat=True)[:4]) for each in datasets]
+    cards = [
+        (
+            each,
+            each.cases.aggregate(cases=Count("*"), references=Count("reference")),
+            each.cases.order_by("blind_id").values_list("blind_id", flat=True)[:4],
+        )
+        for each in datasets_for(request.user, Role.BLIND_RATER).order_by("-created_at")
+    ]
     return render(request, "datasets/home.html", {"cards": cards})
 
 

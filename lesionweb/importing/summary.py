@@ -15,6 +15,8 @@ from segmentation.io.questions import CHOICES, Question, Reading
 
 Role, State = ImportItem.Role, ImportItem.State
 
+PLACED = (State.IMPORTED, State.UNCHANGED)
+MOST_SHOWN = 20
 REPORT_HEADER = ("file", "line", "kind", "outcome", "case", "reason")
 
 
@@ -78,10 +80,18 @@ class Summary:
 
     def pairs(self) -> QuerySet[ImportItem]:
         """The masks that were placed, and the photos that came without one."""
-        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED], case__isnull=False)
-        masked = placed.filter(role=Role.MASK).values("case")
-        shown = placed.filter(Q(role__in=[Role.MASK, Role.CASE]) | Q(role=Role.PHOTO) & ~Q(case__in=masked))
-        return shown.select_related("case__reference").order_by("pk")
+        placed = self.items.filter(state__in=PLACED)
+        shown = Q(role__in=[Role.MASK, Role.CASE])
+        if self.count(*PLACED, role=Role.PHOTO) > self.count(*PLACED, role=Role.MASK) or self._bare_count:
+            shown |= Q(role=Role.PHOTO) & ~Q(case__in=placed.filter(role=Role.MASK).values("case"))
+        return placed.filter(shown).prefetch_related("case__reference").order_by("pk")
+
+    @cached_property
+    def _bare_count(self) -> int:
+        """How many of its photos have no reference."""
+        if not (bare := self.intake.dataset.cases.filter(reference=None)).exists():
+            return 0
+        return self.items.filter(role=Role.PHOTO, state__in=PLACED, case__in=bare).count()
 
     def left_out(self) -> QuerySet[ImportItem]:
         unplaced = self.items.filter(state__in=[State.REFUSED, State.WAITING]).exclude(role=Role.TABLE, state="waiting")
@@ -89,9 +99,13 @@ class Summary:
 
     def remarks(self) -> list[str]:
         """What there is to say about files that were placed, such as that they mended a stored one."""
-        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED]).exclude(role=Role.TABLE)
-        rows = placed.exclude(reason="").order_by().values_list("reason").annotate(Count("pk"), Min("path"))
-        return [f"{path}{f' and {count - 1:,} more' * (count > 1)}: {reason}" for reason, count, path in rows]
+        remarked = self.items.filter(reason__gt="").exclude(role=Role.TABLE).order_by()
+        rows = remarked.values_list("state", "reason").annotate(Count("pk"), Min("path"))
+        return [
+            f"{path}{f' and {count - 1:,} more' * (count > 1)}: {reason}"
+            for state, reason, count, path in rows
+            if state in PLACED
+        ]
 
     def passed_over(self) -> list[dict[str, Any]]:
         reasons = self.items.filter(state=State.PASSED).values("reason")
@@ -99,33 +113,34 @@ class Summary:
 
     def tables(self) -> QuerySet[ImportItem]:
         return (
-            self.items.filter(role=Role.TABLE)
-            .exclude(state__in=[State.REFUSED, State.UNDONE])
+            self.items.filter(role=Role.TABLE, state__in=[*PLACED, State.PENDING, State.WAITING, State.ASKING])
             .exclude(topic="encoding")
             .defer("changes")
             .order_by("pk")
         )
 
     @cached_property
-    def duplicates(self) -> list[list[Case]]:
-        """Sets of cases with the very same photo, of which this import brought at least one."""
+    def duplicated(self) -> list[str]:
+        """The hashes of photos that several cases have, and of which this import brought at least one."""
         cases, photos = self.intake.dataset.cases, self.items.filter(role=Role.PHOTO)
         # As one query, PostgreSQL takes minutes over this until it has analysed the rows that were just imported.
         repeated = {row["sha256"] for row in cases.values("sha256").annotate(count=Count("pk")).filter(count__gt=1)}
-        brought = sorted(repeated and repeated.intersection(photos.values_list("sha256", flat=True)))
-        rows = (
-            case for some in batched(brought, 500) for case in cases.filter(sha256__in=some).order_by("sha256", "name")
-        )
-        return [list(twins) for _, twins in groupby(rows, key=lambda case: case.sha256)]
+        return sorted(repeated and repeated.intersection(photos.values_list("sha256", flat=True)))
+
+    def duplicates(self, most: int | None = MOST_SHOWN) -> Iterator[list[Case]]:
+        """Yield the cases of each of those photos."""
+        for hashes in batched(self.duplicated[:most], 500):
+            cases = self.intake.dataset.cases.filter(sha256__in=hashes).order_by("sha256", "name")
+            yield from (list(twins) for _, twins in groupby(cases, key=lambda case: case.sha256))
 
     @cached_property
     def replicates(self) -> list[str]:
-        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED])
+        placed = self.items.filter(state__in=PLACED)
         return sorted(placed.order_by().values_list("replicate", flat=True).distinct())
 
     def missing(self) -> QuerySet[Case]:
         """The cases that lack a prediction in at least one replicate."""
-        placed = self.items.filter(state__in=[State.IMPORTED, State.UNCHANGED]).order_by().values("case")
+        placed = self.items.filter(state__in=PLACED).order_by().values("case")
         whole = placed.annotate(count=Count("pk")).filter(count__gte=len(self.replicates)).values("case")
         return self.intake.dataset.cases.exclude(pk__in=whole).order_by("name")
 
@@ -147,8 +162,7 @@ class Summary:
         for changes in self.items.filter(role=Role.CASE, state=State.IMPORTED).values_list("changes", flat=True):
             new, masks = new + changes.get("made", 0), masks + bool(changes.get("references"))
         lines = [f"{counted(new, 'new case')} and {counted(masks, 'new mask')}."]
-        photos = self.items.filter(role=Role.PHOTO, state__in=[State.IMPORTED, State.UNCHANGED], case__isnull=False)
-        if bare := photos.filter(case__reference=None).count():
+        if bare := self._bare_count:
             lines.append(f"Without a reference: {counted(bare, 'photo')}.")
         return lines
 
@@ -156,7 +170,7 @@ class Summary:
         intake = self.intake
         if not intake.version:
             return [f"{intake.method} cannot be used yet."]
-        count = self.count(State.IMPORTED, State.UNCHANGED)
+        count = self.count(*PLACED)
         lines = [f"{intake.method}, version {intake.version}: {counted(count, 'prediction')}."]
         if len(self.replicates) > 1:
             lines.append(f"{len(self.replicates)} replicates: {', '.join(self.replicates[:20])}.")
@@ -175,7 +189,7 @@ class Summary:
         for path, role, state, case, reason, strays, rule in columns.iterator():
             yield path, None, role, State(state).label, case, reason or rule
             yield from ((path, line, "row", "not used", name, why) for line, name, why in strays)
-        for first, *others in self.duplicates:
+        for first, *others in self.duplicates(None):
             yield from (("", None, "photo", "duplicate", each.name, f"The same as {first.name}.") for each in others)
         if self.intake.version:
             for name in self.missing().values_list("name", flat=True).iterator():

@@ -85,7 +85,7 @@ def _describe(command: BaseCommand, intake: Import) -> list[str]:
     for table in summary.tables():
         lines.append(f"{table.path}: {table.reason}")
         lines += [f"  line {line}, {name}: {reason}" for line, name, reason in table.strays[:SHOWN]]
-    for twins in summary.duplicates[:SHOWN]:
+    for twins in summary.duplicates():
         names = (f"{case} ({split})" if (split := case.attributes.get("split")) else case.name for case in twins)
         lines.append(f"Identical photos: {', '.join(names)}.")
     for line in lines:

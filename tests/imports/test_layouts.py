@@ -180,7 +180,7 @@ def test_importing_again_changes_nothing(dataset, django_capture_on_commit_callb
 
 def test_identical_photos_are_kept_and_pointed_out(dataset):
     files = {"train/a.jpg": photo(0), "test/a.jpg": photo(0), "test/b.jpg": photo(0), "test/c.jpg": photo(1)}
-    duplicates = Summary(import_files(dataset, files)).duplicates
+    duplicates = Summary(import_files(dataset, files)).duplicates()
     assert [[case.name for case in twins] for twins in duplicates] == [["b", "test/a", "train/a"]]
 
 

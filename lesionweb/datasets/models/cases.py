@@ -29,6 +29,11 @@ class Case(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="case_names_are_unique")]
+        indexes = [
+            models.Index(fields=["dataset", "blind_id"], name="cases_in_blind_order"),
+            models.Index(fields=["dataset", "reference"], name="cases_by_reference"),
+            models.Index(fields=["dataset", "sha256"], name="cases_by_hash"),
+        ]
 
     def __str__(self) -> str:
         return self.name

@@ -136,6 +136,10 @@ class ImportItem(Claimable):
         indexes = [
             models.Index(fields=["intake", "state", "role", "id"], name="import_items_by_state"),
             models.Index(fields=["state", "step", "id"], name="import_items_by_step"),
+            models.Index(fields=["intake", "rule"], name="import_items_by_rule"),
+            models.Index(
+                fields=["intake", "state"], condition=models.Q(reason__gt=""), name="import_items_with_reasons"
+            ),
         ]
 
     def __str__(self) -> str:
