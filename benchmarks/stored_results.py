@@ -39,9 +39,12 @@ def prepare(folder: Path) -> tuple[dict[int, Path], dict[int, Path]]:
     return old, new
 
 
-def _share(source: str, target: str) -> object:
+def _share(source: str, target: str) -> None:
     """Stored files never change, so a link will do for them."""
-    return os.link(source, target) if "/files/" in source else shutil.copy(source, target)
+    if "/files/" in source:
+        os.link(source, target)
+    else:
+        shutil.copy(source, target)
 
 
 def first_visits(data: dict[int, Path]) -> None:

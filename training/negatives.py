@@ -67,7 +67,7 @@ def _photograph(side: int, rng: Generator) -> MatLike:
             rng.uniform(0, 90) * np.array([1, 0.7, 0.55]),
             rng.uniform(170, 255) * np.array([1, 0.8, rng.uniform(0.5, 0.85)]),
         ]
-        return np.linspace(ends[0], ends[1], 256).astype(np.uint8)[cv2.cvtColor(part, cv2.COLOR_RGB2GRAY)]
+        return np.linspace(ends[0], ends[1], 256).astype(np.uint8)[cv2.cvtColor(part, cv2.COLOR_RGB2GRAY).astype(int)]
     return np.ascontiguousarray(part[..., rng.permutation(3)]) if choice < 0.6 else part
 
 

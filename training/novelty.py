@@ -59,14 +59,14 @@ def pictures_of_skin(cases: list[Case]) -> Iterator[MatLike]:
     """Yield each photo, and then random views. Some get a plain frame, as a screenshot or a figure has."""
     rng, views = np.random.default_rng(0), Views(cases, cases, SIDE)
     drawn = (views.draw(rng) for _ in range(RANDOM_VIEWS))
-    for image in (*(case.image for case in cases), *(view.image for view in drawn if view.subject != Subject.NOT_SKIN)):
-        widths = (rng.uniform(0, 0.3, 2) * (rng.random(2) < 0.7) * len(image)).astype(int).repeat(2).tolist()
-        colour = [int(rng.choice([0, 255, rng.integers(256)]))] * 3
-        framed = (
-            cv2.copyMakeBorder(image, *widths, cv2.BORDER_CONSTANT, value=colour)
-            if rng.random() < FRAMED_SHARE
-            else image
-        )
+    for image in (
+        *(case.image for case in cases),
+        *(view.small_image for view in drawn if view.subject != Subject.NOT_SKIN),
+    ):
+        down, across = (rng.uniform(0, 0.3, 2) * (rng.random(2) < 0.7) * len(image)).astype(int).tolist()
+        colour, framed = [int(rng.choice([0, 255, rng.integers(256)]))] * 3, image
+        if rng.random() < FRAMED_SHARE:
+            framed = cv2.copyMakeBorder(image, down, down, across, across, cv2.BORDER_CONSTANT, value=colour)
         yield cv2.resize(framed, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 

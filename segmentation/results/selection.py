@@ -150,9 +150,9 @@ class Selection:
                 scores.derived | scores.corrected if self.show == "derived" else scores.stored[self.show].any(axis=0)
             )
         cases, words = _picked(scores, kept, self.pick) if self.pick else (np.flatnonzero(kept), "")
-        return self._sorted(
-            scores.viewed(as_corrected=True), rows.get(self.sort_by, 0), cases
-        ) if self.sort else cases, words
+        if self.sort:
+            cases = self._sorted(scores.viewed(as_corrected=True), rows.get(self.sort_by, 0), cases)
+        return cases, words
 
     def _sorted(self, scores: Scores, row: int, cases: Indices) -> Indices:
         merit = scores.column(self.sort)[row, cases]
@@ -160,7 +160,8 @@ class Selection:
             merit = metric.sign * merit / (scores.column("diagonal")[row, cases] if metric.unit == "pixels" else 1)
         # A method that gave nothing did worst, though it has no precision or confidence; other gaps go last.
         merit = np.where((scores.failed | scores.empty)[row, cases] & np.isnan(merit), -np.inf, merit)
-        return cases.take(np.argsort(-merit if self.best_first else merit, kind="stable"))
+        order: Indices = np.argsort(-merit if self.best_first else merit, kind="stable")
+        return cases[order]
 
     def divide(self, scores: Scores, cases: Indices, by: str) -> list[Subset]:
         """Divide `cases`, which this selection chose, by lesion size, by tag or by an attribute."""

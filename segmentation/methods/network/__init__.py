@@ -145,7 +145,7 @@ def regions(probability: Plane, threshold: float) -> Iterator[Plane]:
     rest = (probability > threshold) & (region <= 0.5)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(fill_holes(rest).view(np.uint8), connectivity=4)
     areas = boxes[:, cv2.CC_STAT_AREA]
-    clear = np.unique(labels[rest & (probability >= OTHER_LESION_PEAK)])
+    clear = np.unique(labels[rest & (probability >= OTHER_LESION_PEAK)]).astype(np.intp)
     large = clear[areas[clear] >= OTHER_LESION_AREA * np.count_nonzero(region > 0.5)]
     for label in sorted(large, key=lambda label: -areas[label])[: MOST_LESIONS - 1]:
         yield main_region(

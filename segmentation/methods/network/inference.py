@@ -79,7 +79,7 @@ def load_networks() -> None:
 
 def sigmoid(logit: Plane) -> Plane:
     """Turn log-odds into probabilities, without overflow."""
-    return cast(Plane, 0.5 + 0.5 * np.tanh(logit / 2))
+    return 0.5 + 0.5 * np.tanh(logit / 2)
 
 
 def _frame(middle: float, span: float, length: int) -> tuple[slice, int]:
