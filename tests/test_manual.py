@@ -12,7 +12,7 @@ import pytest
 from tests.installation import MANAGE, Installation
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["outlining", "importing", "running", "methods", "metrics", "comparing", "clicks", "tuning", "python"]
+PAGES = ["outlining", "importing", "running", "methods", "metrics", "comparing", "clicks", "tuning", "python", "audit"]
 
 
 def examples(page):

@@ -49,7 +49,9 @@ def add_lesion(image: MatLike, mask: MatLike, donor: Case, rng: Generator) -> tu
         cv2.resize(plane[around], (side, side), interpolation=cv2.INTER_AREA) for plane in (donor.image, donor.mask)
     )
     feather = np.clip(cv2.GaussianBlur(shape, (0, 0), side / 16) / 255 * 4, 0, 1)[..., None]
-    transmitted = 1 + (patch / np.maximum(np.median(patch[shape == 0], axis=0), 1) - 1) * feather
+    skin = np.median(patch[shape == 0], axis=0).clip(min=1)
+    darkening = patch / skin - 1
+    transmitted = 1 + darkening * feather
     for row, column in rng.integers(len(image) - side, size=(10, 2)):
         place = np.s_[row : row + side, column : column + side]
         if not mask[place].any() and image[place].mean() > 70:

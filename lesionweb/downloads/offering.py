@@ -27,6 +27,7 @@ from lesionweb.web.server import spare_thread
 from segmentation.errors import InputError
 
 SMALL_COUNT = 1000
+"""A download of more items than this goes to a job without being tried in the request."""
 TRIAL_SECONDS, SMALL_SECONDS = 2.0, 5.0
 """After the first, a request can tell whether it will need more than the second, and should leave it to a job."""
 

@@ -41,6 +41,7 @@ from segmentation.io.questions import Question, Reading
 from segmentation.io.roles import check_photo
 
 PREFIX = 8
+"""So many digits of a photo's hash are held in memory for each case."""
 PHOTO_LEFT_OUT = "Its photo was left out."
 
 

@@ -147,9 +147,12 @@ def describe(scene: Scene, depth: Plane, earlier: Plane, marks: Sequence[Mark]) 
     ]
     for side in (sign, -sign):
         distances = [(apart(here, cell_of(mark)), mark.gap + 1) for mark in past if mark.sign == side]
-        nothing = np.zeros_like(deep)
-        own.append(2 * np.max([nothing, *(np.exp(-far / (0.5 * radius)) for far, _ in distances)], axis=0))
-        own.append(3 * np.max([nothing, *(np.exp(-((far / near) ** 2) / 2) for far, near in distances)], axis=0))
+        broad, narrow = np.zeros_like(deep), np.zeros_like(deep)
+        for far, near in distances:
+            broad = np.maximum(broad, np.exp(-far / (0.5 * radius)))
+            squared = (far / near) ** 2
+            narrow = np.maximum(narrow, np.exp(-squared / 2))
+        own += [2 * broad, 3 * narrow]
     overall = [sign, math.log(gap / radius) + 1.5, math.log(5 * radius / max(depth.shape)), 2 / len(marks)]
     overall += [math.log(contrast / 40), past[-1].sign * sign if past else 0, *(each[-1] for each in compared)]
     columns_ = [*own, *compared, *(sign * (each - each[-1]) for each in compared)]

@@ -12,6 +12,9 @@ DISTINCT_MAPS = ("viridis", "plasma", "cividis", "jet", "turbo")
 OTHER_MAPS = ("inferno", "magma", "hot", "coolwarm", "Reds", "Blues")
 
 ROUNDING, NOISE = 2, 16
+"""How far a channel may stray from the map's colour: in an exact picture, and after JPEG or smoothing."""
+FEW_COLOURS = 12
+"""A picture with no more colours than this may be labels in ink, and not a gradient."""
 SAMPLE_SIDE = 48
 MOST_COLOURS = 1 << 16
 
@@ -25,8 +28,12 @@ def colour_map_levels(pixels: Pixels) -> NDArray[np.uint8] | None:
     for name in DISTINCT_MAPS + OTHER_MAPS:
         levels, distances = _nearest(sample, name)
         # A single colour of the others is as likely someone's ink, unless it stands on the map's zero.
-        exact = distances.max() <= ROUNDING and (name == "viridis" or levels.min() == 0 or len(sample) > 12)
-        noisy = name in DISTINCT_MAPS and len(sample) > 12 and counts[distances <= NOISE].sum() >= 0.9 * counts.sum()
+        exact = distances.max() <= ROUNDING and (name == "viridis" or levels.min() == 0 or len(sample) > FEW_COLOURS)
+        noisy = (
+            name in DISTINCT_MAPS
+            and len(sample) > FEW_COLOURS
+            and counts[distances <= NOISE].sum() >= 0.9 * counts.sum()
+        )
         if exact or (noisy and counts[levels <= NOISE].sum() >= 0.1 * counts.sum()):
             return _levels(pixels, name, ROUNDING if exact else 255)
     return None

@@ -21,6 +21,17 @@ ANOTHER_COLOUR = 56
 WHITE = "255"
 """The label of a plain mask. It means lesion, whatever other labels its set has."""
 
+BLACK_UP_TO, WHITE_FROM, VIVID_FROM = 24, 231, 100
+"""Channel values that pass for black, for white and for a pure colour, with room for JPEG's noise."""
+NOISY_ONE = 4
+"""JPEG's noise lifts a mask of 0 and 1 no higher than this."""
+NEARLY_TOP = 0.97
+"""A level within this share of the highest is the same label, saved a little darker."""
+MOST_BETWEEN, LEAST_AT_ENDS = 0.4, 0.5
+"""Shares of a mask's pixels, however blurred: those far from all its labels, and those close to one."""
+SAMPLE = 10_000
+"""So many pixels tell a colour as well as all do."""
+
 _BLOCK = np.ones((3, 3), np.uint8)
 
 
@@ -73,8 +84,8 @@ def _from_grey(levels: NDArray[Any], reading: Reading, *, lossy: bool, predicted
         return Layers({"": levels > cut}, white=scale, peak=high)
 
     top = cast(Mask, levels == high)
-    two_levels = np.count_nonzero(top) + np.count_nonzero(levels == low) == levels.size
-    plain = two_levels and low == 0 and high in (0, 1, 255, 65535)
+    two_levels = low < high and np.count_nonzero(top) == np.count_nonzero(levels != low if low else levels)
+    plain = two_levels and low == 0 and high in (1, 255, 65535)
     if predicted and reading.white:
         return probabilities()
     if predicted and not plain:
@@ -85,7 +96,7 @@ def _from_grey(levels: NDArray[Any], reading: Reading, *, lossy: bool, predicted
         return Layers({WHITE if high > white / 2 else "": np.full(levels.shape, high > white / 2)})
     if two_levels:
         return Layers({WHITE if high == 65535 else f"{high:g}": top}, f"{low:g}", peak=high)
-    if lossy and high <= 4:  # A mask of 0 and 1, with JPEG's noise on it.
+    if lossy and high <= NOISY_ONE:
         return Layers({"1": levels > 0})
 
     scaled = levels if levels.dtype == np.uint8 else (levels * np.float32(255 / high) + 0.5).astype(np.uint8)
@@ -117,7 +128,7 @@ def _flat_levels(levels: NDArray[np.uint8], *, lossy: bool, predicted: bool, cou
     if few:
         # Nobody anti-aliases between 0 and 2, so small numbers are labels however thin.
         inner = [int(level) for level in present[1:-1] if areas[level] or counted]
-        return [*(level for level in inner if level < 0.97 * high), high]
+        return [*(level for level in inner if level < NEARLY_TOP * high), high]
     enough = max(9, 0.05 * counts[low + margin + 1 :].sum())
     labels = [level for level in range(low + margin + 1, high - margin) if areas[level] >= enough]
     if labels and appearance(np.dstack([levels] * 3)) is Appearance.GREY:
@@ -131,7 +142,8 @@ def _refuse_tones(levels: NDArray[np.uint8], apart_from: list[int] | None = None
     present = np.flatnonzero(counts)
     ends, margin = [present[0], present[-1], *(apart_from or [])], (present[-1] - present[0]) // 8
     distance = np.abs(np.arange(256)[:, None] - np.array(ends)).min(axis=1)
-    if counts[distance > margin].sum() > 0.4 * levels.size or counts[distance <= margin // 3].sum() < 0.5 * levels.size:
+    between, at_ends = counts[distance > margin].sum(), counts[distance <= margin // 3].sum()
+    if between > MOST_BETWEEN * levels.size or at_ends < LEAST_AT_ENDS * levels.size:
         raise NotAMask
 
 
@@ -176,7 +188,7 @@ def _from_colours(pixels: NDArray[np.uint8], *, predicted: bool) -> Layers:
 
 def _is_ink_on_paper(pixels: NDArray[np.uint8], paper: NDArray[np.float64], ink: NDArray[np.float64]) -> bool:
     """Tell a mask with smoothed edges or JPEG's noise from a photo, even one that is mostly a black surround."""
-    if 24 < paper.min() < 231 or (paper.min() <= 24 and 24 < paper.max() < 100):
+    if BLACK_UP_TO < paper.min() < WHITE_FROM or (paper.min() <= BLACK_UP_TO < paper.max() < VIVID_FROM):
         return False
     away = _distance(pixels, paper)
     if np.count_nonzero(away <= 2) < 0.5 * np.count_nonzero(away <= ANOTHER_COLOUR // 2):
@@ -184,9 +196,10 @@ def _is_ink_on_paper(pixels: NDArray[np.uint8], paper: NDArray[np.float64], ink:
     drawn = cv2.erode((away > ANOTHER_COLOUR // 2).view(np.uint8), _BLOCK).view(bool)
     if not drawn.any():
         return True
-    inside = pixels[drawn][:: max(1, np.count_nonzero(drawn) // 10_000)]
+    inside = pixels[drawn][:: max(1, np.count_nonzero(drawn) // SAMPLE)]
     counts = np.sort(np.unique(_packed(inside), return_counts=True)[1])
-    pure = (ink.min() <= 24 and ink.max() >= 100) or (ink.min() >= 231 and paper.max() <= 24)
+    white_on_black = ink.min() >= WHITE_FROM and paper.max() <= BLACK_UP_TO
+    pure = white_on_black or (ink.min() <= BLACK_UP_TO and ink.max() >= VIVID_FROM)
     near_ink = (np.abs(inside - ink).max(axis=1) <= ANOTHER_COLOUR).mean()
     return bool(counts[-4:].sum() >= 0.5 * len(inside) or (pure and near_ink >= 0.8))
 
@@ -197,9 +210,9 @@ def _paper_and_ink(pixels: NDArray[np.uint8]) -> tuple[NDArray[np.float64], NDAr
     first = border[np.argsort(border.sum(axis=1))[len(border) // 2]].astype(float)
     away = _distance(pixels, first)
     far = pixels[away >= 0.75 * away.max()]
-    far = far[:: max(1, len(far) // 10_000)]
+    far = far[:: max(1, len(far) // SAMPLE)]
     dark, light = sorted([first, far[np.argsort(_packed(far))[len(far) // 2]].astype(float)], key=sum)
-    return (light, dark) if light.min() > 231 and np.ptp(dark) > ANOTHER_COLOUR else (dark, light)
+    return (light, dark) if light.min() > WHITE_FROM and np.ptp(dark) > ANOTHER_COLOUR else (dark, light)
 
 
 def _distance(pixels: NDArray[np.uint8], colour: NDArray[np.float64]) -> NDArray[np.uint8]:

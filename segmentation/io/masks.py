@@ -38,6 +38,7 @@ DRAWING_SIGNATURE = b"\x93DRAWING"
 """Starts one photo's shapes from an annotation file, which become pixels once the photo's size is known."""
 
 FRAME_SHARE = 0.75
+"""What covers this share of a mask's outermost pixels surrounds the rest."""
 
 _AS_ORIENTATION = {
     "flipped-horizontally": 2,
@@ -138,6 +139,8 @@ def _frame(mask: Mask) -> float:
 def _polarity(mask: Mask) -> int:
     rows, columns = mask.shape
     frame, middle = _frame(mask), mask[rows // 8 : rows - rows // 8, columns // 8 : columns - columns // 8]
+    if not frame:  # As for most masks, which spares counting.
+        return int(middle.any())
     inside = np.count_nonzero(middle) / middle.size
     return -1 if frame > max(FRAME_SHARE, inside) else 1 if frame < min(1 - FRAME_SHARE, inside) else 0
 

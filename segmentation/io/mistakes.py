@@ -16,7 +16,9 @@ TRIAL_SIDE = 128
 GAIN, LUCK = 0.05, 0.3
 """Another reading must raise the mean Jaccard by `GAIN`, and by `LUCK` over the number of cases on top."""
 MOSTLY = 0.7
+"""It must also be the better on this share of the cases where the two differ,"""
 PLAUSIBLE = 0.4
+"""and reach this mean Jaccard, or the predictions are merely bad."""
 NEARLY_ALL = 0.9
 FULL = 0.99
 FEWEST_ALIKE = 3
@@ -94,8 +96,11 @@ def _readings(trials: Iterable[Trial], reading: Reading) -> tuple[list[dict[str,
         ways = {"is": shrink(decoded.mask)}
         small = decoded.mask[:: (step := max(1, min(decoded.mask.shape) // (4 * TRIAL_SIDE))), ::step]
         for way in MISTAKES:
-            if way not in _OF_VALUES and not (way.startswith("letterboxed") and same_aspect(small.shape, trial.shape)):
-                ways[way] = shrink(undo_mistake(small, way, trial.shape))
+            if way.startswith("letterboxed"):
+                if not same_aspect(small.shape, trial.shape):
+                    ways[way] = shrink(undo_mistake(small, way, trial.shape))
+            elif way not in _OF_VALUES:
+                ways[way] = undo_mistake(ways["is"], way, trial.shape)
         if decoded.traits.white:
             ways["sigmoid-twice"] = shrink(_decode(trial, replace(reading, saved_as="sigmoid-twice")).mask)
             soft.append((ways, replace(trial, reference=None), decoded.traits))

@@ -59,7 +59,9 @@ def _one_plane(values: NDArray[Any]) -> NDArray[Any]:
         return values.argmax(axis=2).astype(np.uint8) if logits or softmax else values
     if not (logits or softmax):
         raise InputError("The array has two channels that do not sum to 1; save the lesion's probability alone.")
-    return np.asarray(values[..., 1] - values[..., 0]) if logits else values[..., 1]
+    background: NDArray[np.float32] = values[..., 0]
+    lesion: NDArray[np.float32] = values[..., 1]
+    return lesion - background if logits else lesion
 
 
 def _check_size(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:

@@ -256,7 +256,8 @@ def _narrow(scores: Scores, cases: Indices, parts: list[str]) -> tuple[Indices, 
             best = np.fmax.reduce([scores.values(scores.contender(pk), "jaccard", cases) for pk in pks], axis=0)
             kept = best < JACCARD_CUT_OFF
             phrase = f"where all fail, with a Jaccard below {JACCARD_CUT_OFF}"
-            return cases[kept][np.argsort(best[kept], kind="stable")], phrase
+            order: Indices = np.argsort(best[kept], kind="stable")
+            return cases[kept][order], phrase
         case ["failed" | "empty" | "missing" as kind, pk]:
             method = scores.contender(pk)
             flags = method.pick(scores.stored[kind], cases)
