@@ -37,7 +37,7 @@ class Visitor:
         with CaptureQueriesContext(connection) as queries:
             began = time.process_time()
             response: Any = self.client.get(path) if form is None else self.client.post(path, form)
-            if response.status_code == 302 and form is None:  # A large download, which a worker would make.
+            if response.status_code in (302, 503) and form is None:  # A large download, which a worker would make.
                 download = Download.objects.latest("created_at")
                 see_through(download.job)
                 download.refresh_from_db()

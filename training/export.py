@@ -1,4 +1,4 @@
-"""Write the trained network as ONNX: `python -m training.export student.pt FOLDER`."""
+"""Write a checkpoint as the shipped network: `python -m training.export CHECKPOINT FOLDER`."""
 
 import argparse
 from collections.abc import Sequence
@@ -9,8 +9,15 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from training.model import SIDE, Answer
-from training.train import STUDENT, load
+from training.model import SIDE, Answer, LesionNetwork
+
+
+def export(checkpoint: Path, folder: Path) -> None:
+    """Write the averaged weights to `network.onnx`."""
+    saved = torch.load(checkpoint)
+    model = LesionNetwork(saved["recipe"]["backbone"], pretrained=False).eval()
+    model.load_state_dict({name: saved["average"][f"module.{name}"] for name in model.state_dict()})
+    write_onnx(model, Answer._fields, folder / "network.onnx")
 
 
 def write_onnx(model: torch.nn.Module, outputs: Sequence[str], path: Path) -> None:
@@ -46,10 +53,10 @@ def _store_as_float16(graph: onnx.GraphProto) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("student", type=Path, help="the student.pt that training wrote")
+    parser.add_argument("checkpoint", type=Path)
     parser.add_argument("folder", type=Path, help="segmentation/methods/weights replaces the built-in network")
     options = parser.parse_args()
-    write_onnx(load(STUDENT, options.student), Answer._fields, options.folder / "network.onnx")
+    export(options.checkpoint, options.folder)
 
 
 if __name__ == "__main__":

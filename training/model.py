@@ -1,16 +1,16 @@
-"""The network: a pretrained encoder, a light top-down decoder, and heads that judge the whole picture."""
+"""The network: an EdgeNeXt encoder, a light top-down decoder, and heads that judge the whole picture."""
 
+from pathlib import Path
 from typing import NamedTuple
 
+import onnx
 import timm
 import torch
+from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
 SIDE = 128
-"""The side of the shipped network's picture. Teachers see a larger one."""
-
-STRIDES = (4, 8, 16, 32)
 DECODER_WIDTHS = (24, 48, 80, 96)
 HIDDEN_WIDTH = 64
 
@@ -27,25 +27,20 @@ class Answer(NamedTuple):
     jaccard: Tensor
     """How well `lesion` will agree with the reference."""
 
-    def in_style(self, styles: Tensor) -> Tensor:
-        """Return each picture's map for a reference of the given style."""
-        return self.lesion + self.styled[:, :1] + styles.view(-1, 1, 1, 1) * self.styled[:, 1:]
-
 
 class LesionNetwork(nn.Module):
-    """Takes RGB in 0..255, shaped (N, 3, side, side)."""
+    """Takes RGB in 0..255, shaped (N, 3, SIDE, SIDE)."""
 
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, backbone: str, side: int, *, pretrained: bool) -> None:
+    def __init__(self, backbone: str, *, pretrained: bool) -> None:
         super().__init__()
-        self.side = side
-        # A vision transformer has one resolution throughout, so four of its twelve blocks stand in for the stages.
-        stages = {"img_size": side, "out_indices": (2, 5, 8, 11)} if backbone.startswith("vit") else {}
-        self.encoder = timm.create_model(
-            backbone, pretrained=pretrained, features_only=True, drop_path_rate=0.1, **stages
-        )
+        self.encoder = timm.create_model(backbone, pretrained=pretrained, features_only=True, drop_path_rate=0.1)
+        # On a CPU the gradients of the first stage and of the depthwise filters are dear for so few weights.
+        for name, part in self.encoder.named_modules():
+            if name.startswith(("stem", "stages_0")) or getattr(part, "groups", 1) > 1:
+                part.requires_grad_(False)
         channels = self.encoder.feature_info.channels()
         self.register_buffer("mean", torch.tensor([123.7, 116.3, 103.5]).view(1, 3, 1, 1))
         self.register_buffer("spread", torch.tensor([58.4, 57.1, 57.4]).view(1, 3, 1, 1))
@@ -61,10 +56,7 @@ class LesionNetwork(nn.Module):
 
     def forward(self, images: Tensor) -> Answer:
         features = self.encoder((images - self.mean) / self.spread)
-        *finer, deepest = (
-            resized(lateral(feature), self.side // stride)
-            for lateral, feature, stride in zip(self.laterals, features, STRIDES, strict=True)
-        )
+        *finer, deepest = (lateral(feature) for lateral, feature in zip(self.laterals, features, strict=True))
         merged = deepest + self.context(deepest.mean((2, 3), keepdim=True))
         for level in reversed(range(len(finer))):
             coarse = functional.interpolate(self.narrowers[level](merged), scale_factor=2.0, mode="bilinear")
@@ -75,10 +67,25 @@ class LesionNetwork(nn.Module):
         jaccard = self.jaccard_head(_describe_outline(lesion.detach(), merged.detach(), deepest.detach()))
         return Answer(lesion, self.style_head(merged).float(), subject.float(), jaccard.float())
 
-
-def resized(maps: Tensor, side: int) -> Tensor:
-    """Bring square maps to this side."""
-    return maps if maps.shape[-1] == side else functional.interpolate(maps, (side, side), mode="bilinear")
+    def start_from(self, exported: Path) -> None:
+        """Take the weights of an exported network. Heads that it lacks stay as they are."""
+        graph = onnx.load(exported).graph
+        stored = {
+            # The exporter gives this name to a bias that it folded out of a batch normalisation.
+            tensor.name.removesuffix(".half").replace(".weight_bias", ".bias"): torch.tensor(
+                numpy_helper.to_array(tensor)
+            )
+            for tensor in graph.initializer
+        }
+        # It also transposes and renames the encoder's linear layers. Each is known by the bias that is added next.
+        products = {node.output[0]: node.input[1] for node in graph.node if node.op_type == "MatMul"}
+        for node in graph.node:
+            if node.op_type == "Add" and node.input[0] in products and node.input[1].endswith(".bias"):
+                stored[node.input[1].removesuffix("bias") + "weight"] = stored[products[node.input[0]]].T
+        known = self.state_dict()
+        missing, _ = self.load_state_dict({name: stored[name] for name in known.keys() & stored.keys()}, strict=False)
+        if lacking := [name for name in missing if "_head." not in name]:
+            raise ValueError(f"{exported} has no weights for {', '.join(lacking)}")
 
 
 def _describe_outline(logits: Tensor, fine: Tensor, deepest: Tensor) -> Tensor:

@@ -61,7 +61,7 @@ def pictures_of_skin(cases: list[Case]) -> Iterator[MatLike]:
     drawn = (views.draw(rng) for _ in range(RANDOM_VIEWS))
     for image in (
         *(case.image for case in cases),
-        *(view.small_image for view in drawn if view.subject != Subject.NOT_SKIN),
+        *(view.image for view in drawn if view.subject != Subject.NOT_SKIN),
     ):
         down, across = (rng.uniform(0, 0.3, 2) * (rng.random(2) < 0.7) * len(image)).astype(int).tolist()
         colour, framed = [int(rng.choice([0, 255, rng.integers(256)]))] * 3, image

@@ -14,9 +14,8 @@ from training.cases import Case
 from training.negatives import not_skin, plain_skin
 from training.style import styles
 
-CANVAS = 224
-"""Views are drawn at this side, which the teachers see, and then reduced by averaging, as a photo is."""
-
+# Views are drawn at this side and then reduced by averaging, as a photo is.
+CANVAS = 192
 CLOSE_UP_SHARE = 0.4
 # Cases from this one on are photographed and outlined more like later ISIC collections, and are drawn more often.
 FIRST_RECENT_CASE, RECENT_WEIGHT = "ISIC_0012000", 2.0
@@ -33,13 +32,10 @@ SUBJECT_SHARES = (0.87, 0.07, 0.06)
 
 class View(NamedTuple):
     image: MatLike
-    small_image: MatLike
     mask: MatLike
     """Its edge is soft, between 0 and 255."""
     subject: Subject
     style: float
-    case: int
-    """The case's index, or -1 where there is no lesion."""
 
 
 class Views:
@@ -53,7 +49,7 @@ class Views:
 
     def draw(self, rng: Generator) -> View:
         """Return a square 8-bit RGB picture with its answers."""
-        subject, style, index = Subject(rng.choice(len(Subject), p=SUBJECT_SHARES)), 0.0, -1
+        subject, style = Subject(rng.choice(len(Subject), p=SUBJECT_SHARES)), 0.0
         mask: MatLike = np.zeros((CANVAS, CANVAS), np.uint8)
         if subject is Subject.NOT_SKIN:
             image = not_skin(CANVAS, rng)
@@ -70,8 +66,8 @@ class Views:
         image = augment.recolour(image, rng)
         if rng.random() < 0.12:
             image, mask = augment.darken_corners(image, mask, rng)
-        small = cv2.resize(image, (self.side,) * 2, interpolation=cv2.INTER_AREA)
-        return View(augment.retexture(image, rng), augment.retexture(small, rng), mask, subject, style, index)
+        image, mask = (cv2.resize(plane, (self.side,) * 2, interpolation=cv2.INTER_AREA) for plane in (image, mask))
+        return View(augment.retexture(image, rng), mask, subject, style)
 
 
 def _clutter(image: MatLike, mask: MatLike, rng: Generator) -> MatLike:

@@ -4,7 +4,7 @@ import pytest
 from segmentation.synthetic import draw_lesion
 from training.augment import reframe
 from training.cases import Case
-from training.views import CANVAS, Subject, Views
+from training.views import Subject, Views
 
 
 @pytest.fixture(scope="module")
@@ -19,8 +19,8 @@ def test_a_seed_fixes_the_view_and_the_case_is_left_alone(case):
     for seed in range(40):
         first, second = (views.draw(np.random.default_rng(seed)) for _ in range(2))
         np.testing.assert_equal(first, second)
-        assert [plane.shape for plane in first[:3]] == [(CANVAS, CANVAS, 3), (96, 96, 3), (CANVAS, CANVAS)]
-        assert first.mask.any() == (first.subject == Subject.LESION) == (first.case == 0)
+        assert (first.image.shape, first.mask.shape) == ((96, 96, 3), (96, 96))
+        assert first.mask.any() == (first.subject == Subject.LESION)
     np.testing.assert_equal((case.image, case.mask), before)
 
 

@@ -21,7 +21,7 @@ class Evidence(NamedTuple):
 
 
 # A logistic curve through these signs, as `python -m training.calibrate` fits it on ISIC 2017 validation.
-INTERCEPT, WEIGHTS = -3.0, Evidence(2.5, 3.4)
+INTERCEPT, WEIGHTS = -2.888, Evidence(stability=2.335, rating=3.308)
 
 
 def gather_evidence(logit: Plane, first: Inference, second: Inference) -> Evidence:
