@@ -1,4 +1,4 @@
-"""Fit the click tool's head: `python -m training.clicks ISIC_FOLDER`. Run it again whenever the network changes.
+"""Fit the click tool's head: `python -m training.clicks ISIC_FOLDER`.
 
 A simulated user corrects outlines of `train`. Each round learns from the states that the last round's head led to.
 """

@@ -165,6 +165,7 @@ def test_command_that_imports_nothing_leaves_no_dataset(tmp_path):
     assert not Dataset.objects.filter(name="New").exists()
 
 
+@pytest.mark.soak
 def test_published_predictions_import_as_they_are(real_data, tmp_path):
     command("import_dataset", real_data / "isic2017/test", "--dataset=ISIC")
     command("import_predictions", real_data / "predictions/dsnet", "--dataset=ISIC", "--name=dsnet")

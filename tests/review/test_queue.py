@@ -80,6 +80,7 @@ def test_queue_drops_what_is_decided_and_returns_to_what_was_skipped(owner_clien
     assert waiting("references", dataset, run) == ["wrong", "one right"]
 
 
+@pytest.mark.soak
 def test_queue_finds_24_of_30_swapped_references_in_its_first_60(dataset, real_data):
     cases = isic_cases(real_data / "isic2017" / "test")
     swapped, source = swap(len(cases), seed=0)

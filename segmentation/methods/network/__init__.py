@@ -47,7 +47,7 @@ class NetworkParams(Params):
     )
     detail: float = Field(1, ge=0, le=2, description="How closely the border follows the pigment. 0 is smooth.")
     test_time_augmentation: bool = Field(
-        True, description="Average in a second, reframed view. Off is twice as fast and less accurate."
+        True, description="Average in a second, reframed view. Off is faster and less accurate."
     )
     refuse: bool = Field(
         True,
