@@ -75,7 +75,7 @@ def later_click_seconds() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--beside", type=int, default=25, metavar="N", help="cases for SAM; default: %(default)s")
+    parser.add_argument("--beside", type=int, default=12, metavar="N", help="cases for SAM; default: %(default)s")
     beside, sam = parser.parse_args().beside, load_sam()
     cv2.setNumThreads(1)
     with threadpool_limits(1):
