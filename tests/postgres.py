@@ -3,8 +3,13 @@
 That is where locks, JSON lookups, letter case, ordering, null characters or raw SQL are at work.
 """
 
-FOLDERS = ("jobs", "datasets", "imports", "operations", "downloads", "audit", "accounts", "api")
-FILES = ("evaluation/test_runs.py", "review/test_saving.py", "review/test_gallery.py", "review/test_queue.py")
+FOLDERS = ("jobs", "datasets", "operations", "downloads", "audit", "accounts", "api")
+FILES = (
+    "evaluation/test_runs.py",
+    *(f"review/test_{name}.py" for name in ("saving", "gallery", "queue")),
+    # The importer's other tests are of reading files. `make soak` runs those on PostgreSQL too.
+    *(f"imports/test_{name}.py" for name in ("any_order", "undoing", "recovery", "pages")),
+)
 
 
 def pytest_collection_modifyitems(config, items):

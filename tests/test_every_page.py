@@ -28,6 +28,7 @@ SUBMIT_EACH_TWICE = """async () => {
         await new Promise(done => setTimeout(done, 40));
     }
 }"""
+AXE = Axe()
 NOT_OURS = ("admin:", "api:")
 MUST_REACH = {"review:editor", "review:queue", "evaluation:stages", "reports:compare", "importing:report"}
 
@@ -44,7 +45,7 @@ def faults_of(page, name):
             faults.append(f"{name}, {look}: wider than the window")
         faults += [
             f"{name}, {look}: {violation['id']} at {violation['nodes'][0]['target']}"
-            for violation in Axe().run(page).response["violations"]
+            for violation in AXE.run(page).response["violations"]
             if violation["impact"] in {"serious", "critical"}
         ]
     return faults

@@ -1,5 +1,7 @@
 """The `lesionweb` command, which is also `manage.py`."""
 
+import atexit
+import gc
 import os
 import sqlite3
 import sys
@@ -34,6 +36,7 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
 
     bytes(LARGE_BLOCK)
+    atexit.register(gc.freeze)  # Collecting cycles on the way out would take a quarter of a second.
     name, *rest = sys.argv[1:] or ["help"]
     if name == "help" and rest and rest[0] in LOADED_ALONE:
         name, rest = rest[0], ["--help"]
