@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.db.models.functions import Now
 from django.tasks import DEFAULT_TASK_QUEUE_NAME, Task, TaskResultStatus
 from django.utils import timezone
@@ -70,7 +70,23 @@ def enqueue(lanes: Iterable[Lane]) -> None:
             Lane.objects.filter(pk=lane.pk).update(task_id=task_id)
 
 
-def requeue() -> None:
-    """Enqueue the lanes that are held up, whose worker died, or that a restore or a migration brought."""
-    waiting = DBTaskResult.objects.filter(status=TaskResultStatus.READY).values("pk")
-    enqueue(Lane.objects.filter(worker=None).exclude(task_id__in=waiting).select_related("job").order_by("pk"))
+def requeue(*, next_in_line: bool = False) -> None:
+    """Enqueue the lanes that are held up, whose worker died, or that a restore or a migration brought.
+
+    Jobs that wait behind a lock are left alone while another gets on, or each step would queue behind all their vain
+    tries. With `next_in_line`, only the oldest of them is woken.
+    """
+    ready = DBTaskResult.objects.filter(status=TaskResultStatus.READY).values("pk")
+    lanes = Lane.objects.filter(worker=None).exclude(task_id__in=ready).select_related("job").order_by("job", "pk")
+    getting_on = Job.objects.filter(state=Job.State.RUNNING, waiting_for="", problem="").exclude(lock="")
+    # One that needs a certain machine may be waiting for a worker there.
+    taken = set(getting_on.filter(Q(host="") | Q(lanes__worker__isnull=False)).values_list("lock", flat=True))
+    for lane in lanes:
+        job = lane.job
+        if job.running and job.lock and job.waiting_for:
+            if job.lock in taken:
+                continue
+            if next_in_line:
+                taken.add(job.lock)
+                Job.objects.filter(pk=job.pk).update(waiting_for="")
+        enqueue([lane])

@@ -228,4 +228,4 @@ def _next_step(job: Job) -> None:
     else:
         job.state, job.ended_at = Job.State.FINISHED, timezone.now()
         job.save()
-        requeue()  # Others may have waited for it.
+        requeue(next_in_line=True)  # Others may have waited for it.

@@ -159,6 +159,15 @@ def test_a_job_waits_for_its_lock_its_machine_or_other_work():
     assert {each[0] for each in DONE} == {"a", "b", "d"}
 
 
+def test_jobs_that_wait_behind_a_lock_are_woken_one_at_a_time(monkeypatch):
+    for name in "abc":
+        counting(name, lock="beans")
+    Job.objects.exclude(args__name="a").update(waiting_for="Waiting for its turn")
+    DBTaskResult.objects.exclude(pk=Lane.objects.get(job__args__name="a").task_id).delete()
+    upkeep(), run_engine(monkeypatch)
+    assert DONE == ["a0", "a1", "a.", "b0", "b1", "b.", "c0", "c1", "c."]
+
+
 def test_a_chore_is_started_once_in_its_interval(settings):
     settings.CHORES = {"lesionweb.downloads.job.remove_expired": timedelta(hours=1)}
     for _ in range(2):

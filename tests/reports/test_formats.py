@@ -148,7 +148,8 @@ def test_the_isic_scorer_accepts_a_submission_and_gives_our_mean(owner_client, d
     (tmp_path / "truth").mkdir()
     for case in cases:
         Image.fromarray(255 * rectangle(40).astype(np.uint8)).save(tmp_path / f"truth/{case.name}_segmentation.png")
-    ours = np.mean([float(row["jaccard"]) for row in csv_rows(get(owner_client, "report", run, format="csv"))])
+    rows = csv_rows(get(owner_client, "report", run, format="csv", missing="empty"))
+    ours = np.mean([float(row["jaccard"]) for row in rows])
     assert ours == pytest.approx((0.75 + 0.5 + 0) / 3, abs=0.01)
     assert isic_scorer(tmp_path / "truth", tmp_path / "submission")["jaccard"] == pytest.approx(ours)
 
