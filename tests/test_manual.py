@@ -12,7 +12,19 @@ import pytest
 from tests.installation import MANAGE, Installation
 
 ROOT = Path(__file__).parent.parent
-PAGES = ["outlining", "importing", "running", "methods", "metrics", "comparing", "clicks", "tuning", "python", "audit"]
+PAGES = [
+    "outlining",
+    "importing",
+    "running",
+    "methods",
+    "metrics",
+    "comparing",
+    "clicks",
+    "tuning",
+    "python",
+    "audit",
+    "exporting",
+]
 
 
 def examples(page):

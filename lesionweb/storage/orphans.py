@@ -6,6 +6,7 @@ A file is written before its row, so work that stops in between leaves one.
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from functools import partial
 from itertools import batched
 from typing import Any
 
@@ -16,7 +17,8 @@ from django.db import transaction
 from django.db.models import FileField, Model, QuerySet
 from django.db.models.deletion import Collector
 
-NAMES_PER_QUERY = 10_000
+NAMES_PER_QUERY, ROWS_PER_DELETION = 10_000, 2000
+"""A stock SQLite takes 32,766 values in a query, and a deleted row's dependants are named too."""
 
 written: ContextVar[list[str] | None] = ContextVar("written", default=None)
 """The files that have been stored inside `no_orphans`."""
@@ -65,11 +67,18 @@ def delete_with_files(rows: QuerySet[Any]) -> None:
     A crash between the two leaves files without rows, which the sweep removes; never rows without files.
     """
     with transaction.atomic():
-        collector = Collector(using=rows.db, origin=rows)
-        collector.collect(rows.model._base_manager.filter(pk__in=list(rows.values_list("pk", flat=True))))
-        names = {name for doomed in collector.fast_deletes for name in files_of(doomed)}
-        for model, instances in collector.data.items():
-            for batch in batched((instance.pk for instance in instances), NAMES_PER_QUERY):
-                names.update(files_of(model._base_manager.filter(pk__in=batch)))
-        collector.delete()
-        transaction.on_commit(lambda: remove_unused(names), robust=True)
+        for batch in batched(list(rows.values_list("pk", flat=True)), ROWS_PER_DELETION):
+            names = _delete(rows.model._base_manager.filter(pk__in=batch))
+            transaction.on_commit(partial(remove_unused, names), robust=True)
+
+
+def _delete(rows: QuerySet[Any]) -> set[str]:
+    """Delete rows with all that depends on them, and return the names of their files."""
+    collector = Collector(using=rows.db, origin=rows)
+    collector.collect(rows)
+    names = {name for doomed in collector.fast_deletes for name in files_of(doomed)}
+    for model, instances in collector.data.items():
+        for batch in batched((instance.pk for instance in instances), NAMES_PER_QUERY):
+            names.update(files_of(model._base_manager.filter(pk__in=batch)))
+    collector.delete()
+    return names

@@ -5,11 +5,13 @@ from io import BytesIO
 import numpy as np
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.urls import reverse
 
-from lesionweb.datasets.models import Reference, Role
+from lesionweb.datasets.models import ImportItem, Reference, Role
 from lesionweb.datasets.references.revisions import correct_reference
 from lesionweb.evaluation.configurations.services import resolve, saved_configurations
+from lesionweb.importing.services import begin_import, discard_import
 from lesionweb.importing.undoing import undo_import
 from segmentation.errors import InputError
 from tests.factories import do_all_work, finished_run
@@ -111,3 +113,19 @@ def test_owner_deletes_a_case_with_its_files(dataset, owner_client, django_captu
         do_all_work()
     assert not dataset.cases.exists() and stored_files() == before
     assert owner_client.get(run.get_absolute_url(), follow=True).status_code == 200
+
+
+def test_discarding_more_files_than_sqlite_takes_values_in_a_query(dataset, monkeypatch):
+    intake = begin_import(dataset=dataset)
+    ImportItem.objects.bulk_create(ImportItem(intake=intake, path=f"{number}.png") for number in range(300))
+    monkeypatch.setattr("lesionweb.storage.orphans.ROWS_PER_DELETION", 100)
+    monkeypatch.setattr("lesionweb.storage.orphans.NAMES_PER_QUERY", 100)
+    sizes = []
+
+    def count_values(execute, sql, params, many, context):
+        sizes.append(len(params or ()))
+        return execute(sql, params, many, context)
+
+    with connection.execute_wrapper(count_values):
+        discard_import(intake=intake)
+    assert (ImportItem.objects.count(), max(sizes) < 200) == (0, True)
