@@ -21,8 +21,8 @@ soak: .venv/installed-dev  ## The long checks: many kills, a crowd, an install f
 	@scripts/install-chromium
 	@scripts/install-servers
 	@scripts/install-isic-scorer
-	$(BIN)/python scripts/with-servers $(BIN)/pytest -m soak $(ARGS)
-	$(BIN)/python scripts/with-servers sh -c 'DATABASE_URL=$$LESIONWEB_TEST_POSTGRES $(BIN)/pytest tests/imports'
+	$(BIN)/python scripts/with-servers $(BIN)/pytest --numprocesses auto -m soak $(ARGS)
+	$(BIN)/python scripts/with-servers sh -c 'DATABASE_URL=$$LESIONWEB_TEST_POSTGRES $(BIN)/pytest --numprocesses auto tests/imports'
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -7,6 +7,8 @@ from contextlib import suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
 from urllib.parse import urlsplit
 
+import pytest
+
 from tests.deployment.remote import started
 from tests.deployment.traps import Traps
 from tests.installation import Installation
@@ -37,6 +39,7 @@ class Relay(BaseRequestHandler):
                     other[end].sendall(data)
 
 
+@pytest.mark.soak
 def test_a_worker_waits_out_the_bucket_and_then_the_database_and_loses_nothing(tmp_path, new_postgres, s3):
     direct = Installation(tmp_path / "data", **new_postgres(), **s3)
     traps = Traps(direct, tmp_path / "plug-in", at=[3, 8])
