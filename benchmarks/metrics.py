@@ -13,13 +13,12 @@ import surface_distance
 from medpy.metric import binary as medpy
 
 from benchmarks.cases import REAL_DATA
-from benchmarks.costs import command, program, verdict
+from benchmarks.costs import ROOT, command, program, verdict
 from segmentation.arrays import Mask, fit_within, resize_mask
 from segmentation.io.masks import encode_mask, read_mask
 from segmentation.scoring import measure
 
-REPOSITORY = Path(__file__).parent.parent
-ISIC_SCORER = REPOSITORY / ".venv/isic-scorer/bin/isic-challenge-scoring"
+ISIC_SCORER = ROOT / ".venv/isic-scorer/bin/isic-challenge-scoring"
 
 
 def plausible_prediction(truth: Mask) -> Mask:

@@ -9,6 +9,7 @@ from lesionweb.datasets.activity import record
 from lesionweb.datasets.cases.facets import recount_facets
 from lesionweb.datasets.cases.photos import case_of_picture
 from lesionweb.datasets.models import Case, ImportItem
+from lesionweb.importing.items import PLACED
 from lesionweb.storage.orphans import delete_with_files, no_orphans
 from segmentation.errors import InputError
 from segmentation.io.decoding import one_page
@@ -17,8 +18,6 @@ from segmentation.io.pictures import read_thumbnail
 from segmentation.io.questions import Question
 from segmentation.io.roles import check_photo
 from segmentation.lesions.appearance import MEASURED
-
-State = ImportItem.State
 
 
 def delete_case(*, case: Case, user: User | None) -> None:
@@ -74,10 +73,8 @@ def swap_photo(old: Case, new: Case, *, keep_masks: bool, user: User | None) -> 
         old.agreements.update(case=new)
     # Its files stay in their imports' reports, and go on telling which names it has.
     items = old.import_items.all()
-    items.filter(state__in=[State.IMPORTED, State.UNCHANGED]).update(orientation=1)
-    kept = (
-        items if keep_masks else items.exclude(role=ImportItem.Role.MASK, state__in=[State.IMPORTED, State.UNCHANGED])
-    )
+    items.filter(state__in=PLACED).update(orientation=1)
+    kept = items if keep_masks else items.exclude(role=ImportItem.Role.MASK, state__in=PLACED)
     kept.filter(intake__method="").update(case=new)
     delete_with_files(Case.objects.filter(pk=old.pk))
     record(user, old.dataset, "replaced a photo", new.name)

@@ -23,6 +23,8 @@ from segmentation.io.masks import check_start
 from segmentation.io.questions import Question, Reading
 
 Role, State, Step = ImportItem.Role, ImportItem.State, ImportItem.Step
+PLACED = (State.IMPORTED, State.UNCHANGED)
+"""The states of a file that is in the dataset."""
 
 BATCH_SIZE = 200
 OPEN = (State.PENDING, State.WAITING, State.ASKING)

@@ -15,6 +15,7 @@ from lesionweb.importing.exports import BUNDLED
 from lesionweb.importing.items import (
     BATCH_SIZE,
     OPEN,
+    PLACED,
     Role,
     Source,
     State,
@@ -43,7 +44,7 @@ def known_cases(intake: Import, *, own: bool = True) -> list[Known]:
     """List a dataset's cases by the paths that their photos came under, and by their own names."""
     photo = FilteredRelation(
         "import_items",
-        condition=Q(import_items__role=Role.PHOTO, import_items__state__in=[State.IMPORTED, State.UNCHANGED]),
+        condition=Q(import_items__role=Role.PHOTO, import_items__state__in=PLACED),
     )
     rows = intake.dataset.cases.annotate(item=photo).order_by("pk")
     made = (
@@ -176,7 +177,7 @@ def _check_predictions(intake: Import, plan: Plan, rows: dict[Planned, ImportIte
     paired = [each for each in masks if each.photo and not each.problem]
     if not paired and not any(isinstance(each.problem, Question) and not each.reason for each in masks):
         raise InputError(_nothing_matches(intake, plan))
-    if any(rows[each].state in (State.IMPORTED, State.UNCHANGED) for each in paired):
+    if any(rows[each].state in PLACED for each in paired):
         return
     sample = [each for each in sample_of(paired) if rows[each].state == State.PENDING]
     if sample and (question := question_mistake(_trials(sample), sample[0].file.reading)):

@@ -13,6 +13,7 @@ from lesionweb.importing.exports import take_back
 from lesionweb.importing.items import (
     DECLARED,
     OPEN,
+    PLACED,
     Role,
     Source,
     State,
@@ -67,7 +68,7 @@ class Batch:
 
     def read(self, items: list[ImportItem]) -> None:
         for item in items:
-            item.case_id = item.case_id or (item.photo.case_id if item.photo and item.photo.state in _PLACED else None)
+            item.case_id = item.case_id or (item.photo.case_id if item.photo and item.photo.state in PLACED else None)
         keys = {item.case_id for item in items if item.case_id}
         cases, orientations = Case.objects.in_bulk(keys), orientations_of(keys)
         # What saves rows of its own, as an exported case does, needs its files on the disk by then.
@@ -184,9 +185,6 @@ class Batch:
         for item, case in self.new:
             item.case, item.changes = case, {"made": True}
             settle(item, State.IMPORTED)
-
-
-_PLACED = (State.IMPORTED, State.UNCHANGED)
 
 
 def draft_mask(item: ImportItem, content: bytes, case: Case | None, orientation: int, reading: Reading) -> None:

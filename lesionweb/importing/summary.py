@@ -10,12 +10,10 @@ from typing import Any
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 
 from lesionweb.datasets.models import Case, Import, ImportItem
+from lesionweb.importing.items import PLACED, Role, State
 from segmentation.io.plan import describe_rules
 from segmentation.io.questions import CHOICES, Question, Reading
 
-Role, State = ImportItem.Role, ImportItem.State
-
-PLACED = (State.IMPORTED, State.UNCHANGED)
 MOST_SHOWN = 20
 REPORT_HEADER = ("file", "line", "kind", "outcome", "case", "reason")
 
@@ -125,7 +123,7 @@ class Summary:
         cases, photos = self.intake.dataset.cases, self.items.filter(role=Role.PHOTO)
         # As one query, PostgreSQL takes minutes over this until it has analysed the rows that were just imported.
         repeated = {row["sha256"] for row in cases.values("sha256").annotate(count=Count("pk")).filter(count__gt=1)}
-        return sorted(repeated and repeated.intersection(photos.values_list("sha256", flat=True)))
+        return sorted(repeated.intersection(photos.values_list("sha256", flat=True))) if repeated else []
 
     def duplicates(self, most: int | None = MOST_SHOWN) -> Iterator[list[Case]]:
         """Yield the cases of each of those photos."""

@@ -19,7 +19,7 @@ from lesionweb.datasets.models import Role as Member
 from lesionweb.datasets.references.raters import MAJORITY, compare_raters
 from lesionweb.evaluation.models import Prediction, Run
 from lesionweb.evaluation.runs.services import cancel_run
-from lesionweb.importing.items import BATCH_SIZE, Role, State, save_items, settle
+from lesionweb.importing.items import BATCH_SIZE, PLACED, Role, State, save_items, settle
 from lesionweb.importing.predictions import configurations_of
 from lesionweb.importing.services import drop_unplaced, lock_of
 from lesionweb.importing.summary import counted
@@ -166,9 +166,7 @@ def undo(turn: Turn, *, intake: int) -> Steps:
             compare_raters(case)
         yield
     with turn.saving():
-        own.items.filter(state__in=[State.IMPORTED, State.UNCHANGED]).exclude(reason=WORKED_ON).update(
-            state=State.UNDONE, reason=""
-        )
+        own.items.filter(state__in=PLACED).exclude(reason=WORKED_ON).update(state=State.UNDONE, reason="")
     recount_facets(own.dataset)
 
 
