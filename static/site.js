@@ -13,8 +13,24 @@ export function toast(text) {
 }
 
 /** Why a response failed. The server words its refusals as plain text. */
-export function refusal(status, contentType, text) {
+function refusal(status, contentType, text) {
   return contentType?.startsWith("text/plain") ? text : `The server answered with error ${status}.`;
+}
+
+export const failure = async (response) => new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+
+/** The options of `fetch` that post a FormData. */
+export const posting = (body) => ({ method: "POST", body, headers: { "X-CSRFToken": document.body.dataset.csrf } });
+
+/** Call `dropped(dataTransfer)` for files that are dropped anywhere on the page, and mark `zone` while they hover. */
+export function takeDrops(zone, dropped) {
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      event.preventDefault();
+      zone.classList.toggle("over", type === "dragover");
+      if (type === "drop") dropped(event.dataTransfer);
+    });
+  }
 }
 
 document.addEventListener("click", ({ target }) => {

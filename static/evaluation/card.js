@@ -1,19 +1,20 @@
 // One photo's card: redrawn by whichever method is pressed, and corrected by clicks.
 
-import { refusal, toast } from "../site.js";
+import { failure, posting, toast } from "../site.js";
 
 const drop = document.getElementById("drop");
 const DRAG_PIXELS = 8;
 const DOUBLE_CLICK_MS = 400;
+export const LOGGED_OUT = "You have been logged out. Log in again in another tab, then retry.";
 
 export async function send(url, fields) {
   const limit = Number(drop.dataset.mostBytes);
   if (fields.photo?.size > limit) throw new Error(`The file is over the limit of ${limit / 2 ** 20} MB.`);
   const body = new FormData(document.getElementById("crop"));
   for (const [name, value] of Object.entries(fields)) body.set(name, value);
-  const response = await fetch(url, { method: "POST", body, headers: { "X-CSRFToken": document.body.dataset.csrf } });
-  if (response.redirected) throw new Error("You have been logged out. Log in again in another tab, then retry.");
-  if (!response.ok) throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+  const response = await fetch(url, posting(body));
+  if (response.redirected) throw new Error(LOGGED_OUT);
+  if (!response.ok) throw await failure(response);
   return response;
 }
 

@@ -1,16 +1,15 @@
 // "Keep these photos": send each, with its outline, to the chosen dataset or to a new one, and go there.
 
-import { refusal, toast } from "../site.js";
-import { send } from "./card.js";
+import { failure, posting, toast } from "../site.js";
+import { LOGGED_OUT, send } from "./card.js";
 
 /** Make the dataset, and choose it in the menu, so that a second attempt does not make another. */
 async function create(form) {
-  const headers = { "X-CSRFToken": document.body.dataset.csrf };
   const url = form.getAttribute("data-create"); // The field called "dataset" hides form.dataset.
-  const response = await fetch(url, { method: "POST", body: new FormData(form), headers });
-  if (!response.ok) throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+  const response = await fetch(url, posting(new FormData(form)));
+  if (!response.ok) throw await failure(response);
   const { pathname, search } = new URL(response.url);
-  if (search) throw new Error("You have been logged out. Log in again in another tab, then retry.");
+  if (search) throw new Error(LOGGED_OUT);
   form.elements.dataset.add(new Option(form.elements.name.value, pathname.match(/\d+/)[0], false, true));
   form.dispatchEvent(new Event("change"));
 }

@@ -1,5 +1,6 @@
 // "Outline a photo": a card for each photo that is dropped, pasted or chosen.
 
+import { takeDrops } from "../site.js";
 import { Card } from "./card.js";
 import { keepInDataset } from "./keep.js";
 
@@ -30,11 +31,5 @@ function addChosen() {
 chooser.addEventListener("change", addChosen);
 addChosen(); // Photos may have been chosen while this script was on its way.
 document.addEventListener("paste", ({ clipboardData }) => add(clipboardData.files));
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    event.preventDefault();
-    drop.classList.toggle("over", type === "dragover");
-    if (type === "drop") add(event.dataTransfer.files);
-  });
-}
+takeDrops(drop, ({ files }) => add(files));
 keepInDataset(document.getElementById("keep"), async () => (await arriving, cards.filter(({ shown }) => shown)));

@@ -10,7 +10,7 @@ import { area, blank, merge, sizeOf } from "./masks.js";
 import { Pane } from "./pane.js";
 import { Photo } from "./photo.js";
 import * as reshape from "./reshape.js";
-import { union } from "./runs.js";
+import { union } from "./run-lengths.js";
 import { attempt, busy, save } from "./saving.js";
 import { get, post, preload } from "./server.js";
 import { rectangle, withPolygon } from "./shapes.js";

@@ -2,6 +2,10 @@
 
 import { typing } from "./keys.js";
 
+const MIDDLE_BUTTON = 1;
+/** Some browsers count a wheel's turn in lines. */
+const PIXELS_A_LINE = 30;
+
 let spaceHeld = false;
 
 for (const type of ["keydown", "keyup"]) {
@@ -34,7 +38,7 @@ export function listen(pane, currentTool = () => null) {
     element.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, event);
     drawing?.tool.cancel(); // A second finger: the first was the start of a pinch.
-    const draws = pointers.size === 1 && event.button !== 1 && !spaceHeld && !(touch && penSeen);
+    const draws = pointers.size === 1 && event.button !== MIDDLE_BUTTON && !spaceHeld && !(touch && penSeen);
     const tool = draws && currentTool();
     drawing = tool ? { tool, touch } : null;
     drawing?.tool.down(event);
@@ -69,7 +73,7 @@ export function listen(pane, currentTool = () => null) {
   const zoomByWheel = (event) => {
     if (view.zoom === 1 && event.deltaY > 0 && !event.ctrlKey) return; // With nothing to zoom out of, the page scrolls.
     event.preventDefault();
-    const box = pane.box, pixels = event.deltaY * (event.deltaMode ? 30 : 1);
+    const box = pane.box, pixels = event.deltaY * (event.deltaMode ? PIXELS_A_LINE : 1);
     const factor = 2 ** (-pixels / (event.ctrlKey ? 100 : 300)); // A touchpad's pinch comes as small steps with Ctrl.
     view.zoomBy(box, factor, event.clientX - box.left, event.clientY - box.top);
   };

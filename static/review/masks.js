@@ -1,6 +1,6 @@
-// Masks as { width, height, rows }, each row a list of runs. Work follows the outline's length, not the photo's area.
+// Masks as { width, height, rows }, each row run-length encoded. Work follows the outline's length, not the photo's area.
 
-import { NONE, moveEnds } from "./runs.js";
+import { NONE, moveEnds } from "./run-lengths.js";
 
 export const blank = (width, height) => ({ width, height, rows: Array(height).fill(NONE) });
 

@@ -1,6 +1,6 @@
 // Changes to a whole mask. Their reach is a share of the photo, so a key does the same at any resolution.
 
-import { NONE, moveEnds, subtract, union } from "./runs.js";
+import { NONE, moveEnds, subtract, union } from "./run-lengths.js";
 
 const reach = ({ width, height }, share) => Math.max(1, Math.round(share * Math.max(width, height)));
 const STEP = 0.005, SMOOTHING = 0.012;

@@ -1,6 +1,6 @@
 // Requests, with failures worded for people.
 
-import { refusal } from "../site.js";
+import { failure, posting } from "../site.js";
 
 export class LoggedOut extends Error {}
 
@@ -20,7 +20,7 @@ export async function request(url, options) {
     throw new LoggedOut("Your log-in has expired or no longer allows this.");
   }
   if (response.status === 409) throw new Conflict(await response.json());
-  if (!response.ok) throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+  if (!response.ok) throw await failure(response);
   return response;
 }
 
@@ -31,7 +31,7 @@ export const asFile = (value) => new Blob([JSON.stringify(value)]);
 export async function post(url, fields = {}, options = {}) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) if (value) body.append(name, value);
-  return (await request(url, { ...options, method: "POST", body, headers: { "X-CSRFToken": document.body.dataset.csrf } })).json();
+  return (await request(url, { ...options, ...posting(body) })).json();
 }
 
 /** Fill the browser's cache, one file at a time so as to leave the server free. */

@@ -1,6 +1,6 @@
 // Add shapes to a mask, or cut them out. A pixel belongs to a shape if its centre does; no other pixel changes.
 
-import { moveEnds, subtract, union } from "./runs.js";
+import { moveEnds, subtract, union } from "./run-lengths.js";
 
 const ARC_STEPS = 16;
 

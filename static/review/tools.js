@@ -7,8 +7,10 @@ import { rectangle, stroke, withPolygon } from "./shapes.js";
 /** A click this near a polygon's first or last corner, in screen pixels, closes it. */
 export const SNAP = 9;
 
+const RIGHT_BUTTON = 2, ERASER_END = 32;
+
 /** The right button, a pen's eraser end and Alt each turn adding into removing, and back. */
-const opposite = (event) => event.altKey || Boolean(event.buttons & (2 | 32));
+const opposite = (event) => event.altKey || Boolean(event.buttons & (RIGHT_BUTTON | ERASER_END));
 
 export const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
 

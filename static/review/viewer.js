@@ -6,7 +6,7 @@ import { listen } from "./gestures.js";
 import { blank, merge } from "./masks.js";
 import { Pane } from "./pane.js";
 import { Photo } from "./photo.js";
-import { intersect, subtract } from "./runs.js";
+import { intersect, subtract } from "./run-lengths.js";
 import { get, preload } from "./server.js";
 import { View } from "./view.js";
 

@@ -1,7 +1,7 @@
 // The mask being edited, with its undo steps and its draft.
 
 import { blank, equal, merge, resample } from "./masks.js";
-import { subtract, union } from "./runs.js";
+import { subtract, union } from "./run-lengths.js";
 
 const MOST_STEPS = 200;
 

@@ -1,5 +1,6 @@
 // The import page: take files, show the upload's progress, and go on to the report.
 
+import { takeDrops } from "../site.js";
 import { chosenFiles, droppedFiles } from "./files.js";
 import { upload } from "./send.js";
 
@@ -65,13 +66,7 @@ function sendChosen(chooser) {
 
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("change", ({ target }) => (target.type === "file" ? sendChosen(target) : showKind()));
-for (const type of ["dragover", "dragleave", "drop"]) {
-  document.addEventListener(type, (event) => {
-    event.preventDefault();
-    drop.classList.toggle("over", type === "dragover");
-    if (type === "drop") send(() => droppedFiles(event.dataTransfer));
-  });
-}
+takeDrops(drop, (transfer) => send(() => droppedFiles(transfer)));
 addEventListener("beforeunload", (event) => busy && event.preventDefault());
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 

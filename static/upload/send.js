@@ -1,6 +1,6 @@
 // Upload files in parts of a few megabytes, small ones several to a part, skipping what the server already has.
 
-import { refusal } from "../site.js";
+import { failure, posting } from "../site.js";
 
 const AT_ONCE = 2;
 const LONGEST_WAIT_MS = 15_000;
@@ -10,15 +10,14 @@ const STALLED_MS = 300_000;
 async function post(url, fields, onWait) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.set(name, value);
-  const headers = { "X-CSRFToken": document.body.dataset.csrf };
   for (let wait = 500; ; wait = Math.min(2 * wait, LONGEST_WAIT_MS)) {
-    const response = await fetch(url, { method: "POST", body, headers, signal: AbortSignal.timeout(STALLED_MS) }).catch(() => null);
+    const response = await fetch(url, { ...posting(body), signal: AbortSignal.timeout(STALLED_MS) }).catch(() => null);
     if (response?.redirected || response?.status === 403) {
       throw new Error("You have been logged out, or may no longer import here. Reload the page and choose the same files to carry on.");
     }
     if (response?.ok) return response;
     if (response && ![408, 502, 503, 504].includes(response.status)) {
-      throw new Error(refusal(response.status, response.headers.get("Content-Type"), await response.text()));
+      throw await failure(response);
     }
     onWait();
     await new Promise((resolve) => setTimeout(resolve, wait));
