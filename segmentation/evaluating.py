@@ -16,11 +16,11 @@ import numpy as np
 
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
-from segmentation.io.diagnoses import describe
+from segmentation.io.decoding import is_dicom
 from segmentation.io.entries import Entry, open_entries
 from segmentation.io.pairing import CaseIndex
 from segmentation.io.pictures import read_photo, read_thumbnail
-from segmentation.io.plan import File, Known, Planned, accepted, list_files
+from segmentation.io.plan import File, Known, Planned, accepted, index_of, list_files
 from segmentation.io.questions import UNANSWERED, Question, Reading
 from segmentation.mask_sets import (
     MaskSet,
@@ -47,7 +47,7 @@ MOST_WORKERS = 16
 NO_PREDICTION, NO_PHOTO = "There is no prediction.", "There is no photo."
 
 
-class Listing(NamedTuple):
+class FileSet(NamedTuple):
     """The files of a folder, an archive or a mapping, and what messages call it."""
 
     name: str
@@ -69,15 +69,15 @@ class _Row:
     masks: MaskSet | None = None
     paired: Mapping[Known, Planned] = field(default_factory=dict)
     method: Method | None = None
-    turn: Any = field(default_factory=nullcontext)
+    lock: Any = field(default_factory=nullcontext)
 
 
 def score_sets(
-    truth: Listing,
-    contenders: Mapping[str, Listing | Method],
+    truth: FileSet,
+    contenders: Mapping[str, FileSet | Method],
     remarks: Remarks,
     *,
-    photos: Listing | None = None,
+    photos: FileSet | None = None,
     tables: Iterable[Entry] = (),
     readings: tuple[Reading, Reading] = (UNANSWERED, UNANSWERED),
     workers: int | None = None,
@@ -94,19 +94,18 @@ def score_sets(
     listed = {
         name: list_files(each.entries, readings[1], predicted=True, truth=truth.entries)
         for name, each in contenders.items()
-        if isinstance(each, Listing)
+        if isinstance(each, FileSet)
     }
-    single = all(each.is_file for each in (truth, *contenders.values()) if isinstance(each, Listing))
+    single = all(each.is_file for each in (truth, *contenders.values()) if isinstance(each, FileSet))
     if single and len(cases) == 1 and all(len(each) == 1 for each in listed.values()):
-        cases = [
-            replace(cases[0], names=[*cases[0].names, *(each[0].name for each in listed.values())])
-        ]  # A pair of files.
+        # Files that were given one by one belong together, whatever they are called.
+        cases = [replace(cases[0], names=[*cases[0].names, *(each[0].name for each in listed.values())])]
     cases.sort(key=lambda case: case.case)
 
     sets = []
     for name, each in contenders.items():
-        if not isinstance(each, Listing):
-            rows.append(_Row(name, method=each, turn=nullcontext() if _is_built_in(each) else threading.Lock()))
+        if not isinstance(each, FileSet):
+            rows.append(_Row(name, method=each, lock=nullcontext() if _is_built_in(each) else threading.Lock()))
             continue
         sets.append(masks := MaskSet(plan_of(listed[name], "predictions", cases), each.name, predicted=True))
         replicates = pair_up(masks, cases, remarks)
@@ -145,14 +144,6 @@ def _is_built_in(method: Method) -> bool:
     return getattr(method.function, "__module__", "").startswith("segmentation.methods")
 
 
-def _index_of(cases: Sequence[Known]) -> CaseIndex[Known]:
-    index: CaseIndex[Known] = CaseIndex()
-    for case in cases:
-        for name in case.names:
-            index.add(name, case, earlier=True)
-    return index
-
-
 def _photos_of(cases: Sequence[Known], photos: Sequence[Planned]) -> dict[Known, Planned]:
     index: CaseIndex[Planned] = CaseIndex()
     for photo in photos:
@@ -168,7 +159,7 @@ def _apply_tables(
         return
     from segmentation.io.tables import NotATable, match_rows, read_table
 
-    index, held = _index_of(cases), dict(zip(cases, attributes, strict=True))
+    index, held = index_of(cases), dict(zip(cases, attributes, strict=True))
     for table in tables:
         try:
             records = list(read_table(table.entry.read(), reading.encoding))
@@ -197,7 +188,10 @@ class _Scoring:
         self.numbers = {key: np.full(shape, np.nan) for key in ("seconds", "confidence")}
         self.flags = {key: np.zeros(shape, bool) for key in ("failed", "empty", "missing", "fitted")}
         self.errors: dict[tuple[int, int], str] = {}
-        self.attributes = [_from_folders(photos.get(case) or case.key) | _from_folders(case.key) for case in cases]
+        self.attributes = [
+            (photos.get(case) or case.key).file.name.place.attributes | case.key.file.name.place.attributes
+            for case in cases
+        ]
 
     def fill(self, places: Sequence[int], workers: int | None, progress: Progress) -> None:
         workers = workers or min(MOST_WORKERS, os.process_cpu_count() or 1)
@@ -211,7 +205,7 @@ class _Scoring:
             try:
                 content = content_of(self.photos[case])
                 photo = read_photo(BytesIO(content))
-                size = None if content[128:132] == b"DICM" else upright_size(content)
+                size = None if is_dicom(content) else upright_size(content)
                 identities = self._look_at(at, photo, content)
             except InputError as error:
                 problem = f"The photo cannot be read: {error}"
@@ -250,7 +244,7 @@ class _Scoring:
 
         assert row.method
         try:
-            with row.turn:
+            with row.lock:
                 began = time.perf_counter()
                 found = apply_method(photo, row.method, row.method.defaults)
                 self.numbers["seconds"][cell] = time.perf_counter() - began
@@ -278,10 +272,3 @@ class _Scoring:
             "count": len(kept),
         }
         return Scores(Contender.listed(grouped), columns)
-
-
-def _from_folders(planned: Planned) -> dict[str, str]:
-    place = planned.file.name.place
-    return {key: text for key, text in (("split", place.split), ("fold", place.fold)) if text} | describe(
-        place.category
-    )

@@ -20,7 +20,7 @@ from segmentation.io.roles import Expected, look_at
 
 type Progress = Callable[[Sequence[Any]], Iterable[Any]]
 
-_reading = threading.Lock()
+_one_at_a_time = threading.Lock()
 
 
 @dataclass
@@ -48,7 +48,7 @@ def plan_of(files: list[File], expected: Expected, known: Sequence[Known] = ()) 
 
 
 def content_of(planned: Planned) -> bytes:
-    with _reading:  # The members of an archive share one open file.
+    with _one_at_a_time:  # The members of an archive share one open file.
         return planned.file.entry.read(check_start)
 
 

@@ -44,7 +44,7 @@ def measure(image: PhotoSource, mask: PhotoSource, *, spacing: float = 1) -> dic
     if side != other_side:
         raise InputError("A lesion is measured on square pixels: give one spacing.")
     photo, lesion = read_photo(image), read_mask(mask)
-    down, across = (full / side for full, side in zip(photo.full_shape, lesion.shape, strict=True))
+    down, across = (full / own for full, own in zip(photo.full_shape, lesion.shape, strict=True))
     if abs(down / across - 1) > SHAPE_TOLERANCE:
         raise InputError(
             f"The mask is {lesion.shape[1]} × {lesion.shape[0]} pixels, which is not the shape of the photo, "

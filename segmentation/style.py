@@ -16,15 +16,15 @@ from segmentation.errors import InputError
 from segmentation.methods.network import NetworkParams, lesion_map, outline
 from segmentation.photo import Photo
 from segmentation.preprocess.planes import WORKING_SIDE, depth_in, radius_of
+from segmentation.statistics.resampling import CONFIDENCE
 from segmentation.statistics.summaries import Values
 
 STEPS = {"threshold": 0.1, "margin": 0.02}
 """The parameters that are fitted, with the spacing of their candidates. `margin` comes last."""
 
-CAUTION = 0.3
+MOVE_PENALTY = 0.3
 """A move across a parameter's whole range must gain this much Jaccard in all, which matters while cases are few."""
 
-CONFIDENCE = 0.95
 FEWEST_CASES = 2
 
 
@@ -82,7 +82,7 @@ class Candidates:
         if (count := len(jaccards)) < FEWEST_CASES:
             raise InputError(f"Fitting a style needs at least {FEWEST_CASES} cases with a reference.")
         table = np.array(jaccards)
-        before, merit = table[:, self.index(self.start)], table.sum(axis=0) - CAUTION * self._moves
+        before, merit = table[:, self.index(self.start)], table.sum(axis=0) - MOVE_PENALTY * self._moves
         gains = table[np.arange(count), (merit - table).argmax(axis=1)] - before
         gain = float(gains.mean())
         error = float(stats.t.ppf((1 + CONFIDENCE) / 2, count - 1) * stats.sem(gains))

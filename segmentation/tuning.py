@@ -17,7 +17,7 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from segmentation.arrays import Mask, resize_mask
 from segmentation.errors import InputError
 from segmentation.methods.base import Method, Params
-from segmentation.metrics.overlap import overlap_metrics
+from segmentation.metrics.overlap import jaccard
 from segmentation.models.thresholds import ThresholdParams
 from segmentation.photo import Photo
 
@@ -27,7 +27,9 @@ RESIDENT_BYTES = 300_000_000
 """Photos beyond this wait on disk. Most trials are pruned before they reach them."""
 
 SHARED_RESULTS = 4
+"""Each photo keeps the results of so many pre-processing steps."""
 BATCH = 20
+"""A trial can be pruned after each so many cases."""
 CHANGES_PER_TRIAL = 2
 
 THRESHOLDS = np.arange(1, 100) / 100
@@ -165,7 +167,7 @@ def _tidy(value: Any, distribution: BaseDistribution) -> Any:
 def _mean_jaccard(method: Method, params: Params, cases: Iterable[Case], trial: optuna.Trial) -> float:
     scores = []
     for photo, reference in cases:
-        scores.append(_jaccard(method, params, photo, reference))
+        scores.append(_jaccard_on(method, params, photo, reference))
         if len(scores) % BATCH == 0:
             trial.report(float(np.mean(scores[-BATCH:])), len(scores))
             if trial.should_prune():
@@ -173,14 +175,12 @@ def _mean_jaccard(method: Method, params: Params, cases: Iterable[Case], trial: 
     return float(np.mean(scores))
 
 
-def _jaccard(method: Method, params: Params, photo: Photo, reference: Mask) -> float:
+def _jaccard_on(method: Method, params: Params, photo: Photo, reference: Mask) -> float:
     try:
         mask = resize_mask(method.function(photo, params).lesion, reference.shape)
     except Exception:  # As in a run, a failure counts as an empty mask.
         mask = np.zeros_like(reference)
-    both = np.count_nonzero(mask & reference)
-    counts = both, np.count_nonzero(mask) - both, np.count_nonzero(reference) - both, 0
-    return float(overlap_metrics(np.array(counts))["jaccard"])
+    return jaccard(mask, reference)
 
 
 class _ForgetfulPhoto(Photo):

@@ -93,7 +93,7 @@ def retexture(image: MatLike, rng: Generator) -> MatLike:
 
 
 def darken_corners(image: MatLike, mask: MatLike, rng: Generator) -> tuple[MatLike, MatLike]:
-    """Inference through a dermatoscope's round field; what it hides is no longer lesion."""
+    """Look through a dermatoscope's round field; what it hides is no longer lesion."""
     axis = np.linspace(-1, 1, len(image), dtype=np.float32)
     across, down = ((axis + rng.normal(0, 0.04)) * rng.uniform(0.8, 1.15) for _ in range(2))
     distance = np.hypot(across[None], down[:, None])

@@ -15,6 +15,7 @@ from sklearn.model_selection import GroupKFold
 from segmentation.arrays import Mask, Pixels
 from segmentation.methods.network import NetworkParams, lesion_map, outline
 from segmentation.methods.network.confidence import Evidence
+from segmentation.metrics.overlap import jaccard
 from segmentation.photo import Photo
 from training.augment import recolour, reframe
 from training.cases import Case, read_split
@@ -42,7 +43,7 @@ def observe(cases: Sequence[Case]) -> tuple[Values, Values, NDArray[np.intp]]:
         for image, reference in views_of(case, rng):
             seen = lesion_map(Photo.from_pixels(image))
             if (mask := outline(seen, NetworkParams()) > 0.5).any():
-                rows.append((seen.evidence, (mask & reference).sum() / (mask | reference).sum(), index))
+                rows.append((seen.evidence, jaccard(mask, reference), index))
     evidence, jaccards, indices = map(np.array, zip(*rows, strict=True))
     return evidence, jaccards, indices
 

@@ -17,9 +17,10 @@ from segmentation.arrays import Mask
 from segmentation.clicks.features import DEFAULTS, Mark, describe, scene_of
 from segmentation.clicks.head import WEIGHTS, Head
 from segmentation.clicks.refining import Click, Refiner
-from segmentation.clicks.simulation import GOAL, deepest_click, error_depth, jaccard, jaccard_by_click
+from segmentation.clicks.simulation import GOAL, deepest_click, error_depth, jaccard_by_click
 from segmentation.methods import get_method
 from segmentation.methods.network import NETWORK
+from segmentation.metrics.overlap import jaccard
 from segmentation.photo import Photo
 from segmentation.segmenting import apply_method
 from training.cases import Case, read_split

@@ -17,7 +17,7 @@ from segmentation.io.masks import same_aspect
 from segmentation.io.pictures import read_thumbnail
 from segmentation.io.questions import Question
 from segmentation.io.roles import check_photo
-from segmentation.lesions.appearance import MEASURED
+from segmentation.lesions.appearance import MEASURED_ATTRIBUTES
 
 
 def delete_case(*, case: Case, user: User | None) -> None:
@@ -61,7 +61,7 @@ def swap_photo(old: Case, new: Case, *, keep_masks: bool, user: User | None) -> 
     if keep_masks and old.reference_id and not same_aspect((old.height, old.width), (new.height, new.width)):
         raise InputError("The new photo has another aspect ratio, so the case's masks cannot be kept.")
     new.name, new.notes = old.name, old.notes
-    new.attributes |= {key: value for key, value in old.attributes.items() if key not in MEASURED}
+    new.attributes |= {key: value for key, value in old.attributes.items() if key not in MEASURED_ATTRIBUTES}
     if keep_masks and old.mm_per_pixel and not new.mm_per_pixel:
         new.mm_per_pixel = old.mm_per_pixel * old.width / new.width
     Case.objects.filter(pk=old.pk).update(name=old.blind_id.hex, reference=None)

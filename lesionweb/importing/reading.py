@@ -8,6 +8,7 @@ from io import BufferedReader, BytesIO
 
 from lesionweb.datasets.cases.photos import case_of_picture, store_thumbnail
 from lesionweb.datasets.models import Case, Import, ImportItem, Reference
+from lesionweb.datasets.models.imports import NOT_AS_NAMED
 from lesionweb.importing.cases import swap_photo
 from lesionweb.importing.exports import take_back
 from lesionweb.importing.items import (
@@ -30,7 +31,6 @@ from lesionweb.storage.local import flushing_together
 from segmentation.errors import InputError
 from segmentation.formats.photos import same_photo
 from segmentation.io.decoding import one_page
-from segmentation.io.diagnoses import describe
 from segmentation.io.doubts import first_reading
 from segmentation.io.levels import NotAMask
 from segmentation.io.masks import DRAWING_SIGNATURE, decode_mask
@@ -126,7 +126,7 @@ class Batch:
             settle(item, State.PASSED, f"The case {namesake.name} keeps the photo that it had.")
             return
         replaces = reading.changed_photo != "both"
-        case = case_of_picture(self.intake.dataset, item.name, content, item.path, picture, _attributes(name))
+        case = case_of_picture(self.intake.dataset, item.name, content, item.path, picture, name.place.attributes)
         item.orientation = picture.orientation
         if namesake and replaces:
             with self.turn.saving():
@@ -149,13 +149,13 @@ class Batch:
         if known:
             settle(item, State.UNCHANGED, "Its stored file was missing or damaged, and is restored." * any(mended))
             # A photo may come again in a folder that says more about it.
-            if (attributes := _attributes(name) | known.attributes) != known.attributes:
+            if (attributes := name.place.attributes | known.attributes) != known.attributes:
                 Case.objects.filter(pk=known.pk, attributes=known.attributes).update(attributes=attributes)
         return known
 
     def _moved(self, case: Case, name: Name) -> bool:
         """The same bytes under the same name, in another folder of the same split, are the same case."""
-        alike = all(case.attributes.get(key, value) == value for key, value in _attributes(name).items())
+        alike = all(case.attributes.get(key, value) == value for key, value in name.place.attributes.items())
         own = case.import_items.filter(intake=self.intake)
         return alike and case.name.rpartition("/")[2].casefold() == name.case.casefold() and not own.exists()
 
@@ -165,9 +165,8 @@ class Batch:
         elif case:
             draft_mask(item, content, case, orientation, first_reading(reading_of(item)))
         else:
-            if not content.startswith(
-                DRAWING_SIGNATURE
-            ):  # What is no mask need not wait, and the rest tells of its set.
+            # What is no mask need not wait, and the rest tells of its set.
+            if not content.startswith(DRAWING_SIGNATURE):
                 draft_mask(item, content, None, 1, first_reading(reading_of(item)))
             about_photo = item.photo and f"Its photo, {item.photo.path}, has not been taken in."
             settle(item, State.WAITING, about_photo or item.reason)
@@ -218,7 +217,7 @@ def _answer_role(item: ImportItem) -> None:
     """A file that is not what its name says is planned again, once the user has said what it is."""
     role = reading_of(item).role
     if role == "skip":
-        settle(item, State.PASSED, "It does not look as it is named, and was left out.")
+        settle(item, State.PASSED, NOT_AS_NAMED)
     elif role and role != item.role:
         settle(item, State.PENDING)
         item.role, item.declared, item.step = role, {"role": role}, Step.PLAN
@@ -226,13 +225,6 @@ def _answer_role(item: ImportItem) -> None:
 
 def _name(item: ImportItem) -> Name:
     return name_of(item.path, DECLARED.validate_python(item.declared) if item.declared else None)
-
-
-def _attributes(name: Name) -> dict[str, str]:
-    place = name.place
-    return {key: value for key, value in (("split", place.split), ("fold", place.fold)) if value} | describe(
-        place.category
-    )
 
 
 def _shows_the_same(case: Case, content: bytes) -> bool:

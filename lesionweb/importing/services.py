@@ -13,6 +13,7 @@ from lesionweb.accounts.models import User
 from lesionweb.datasets.access import get_row, role_in
 from lesionweb.datasets.activity import record
 from lesionweb.datasets.models import Dataset, Import, ImportItem, Role
+from lesionweb.datasets.models.imports import NOT_AS_NAMED
 from lesionweb.datasets.references.raters import MAJORITY
 from lesionweb.evaluation.configurations.services import check_name
 from lesionweb.evaluation.models import Configuration
@@ -118,7 +119,7 @@ def answer_question(
         if topic == "role" and checked[topic] != "skip":
             changes |= {"role": checked[topic], "declared": {"role": checked[topic]}}
         elif topic == "role":
-            changes |= {"state": State.PASSED, "reason": "It does not look as it is named, and was left out."}
+            changes |= {"state": State.PASSED, "reason": NOT_AS_NAMED}
         for earlier in held:
             asked.filter(answers=earlier).update(**changes, answers=earlier | checked)
         record(user, intake.dataset, "answered", f"{intake}: {', '.join(map(str, checked.values()))}")

@@ -13,6 +13,7 @@ from lesionweb.datasets.models import Case, Import, ImportItem
 from lesionweb.importing.items import PLACED, Role, State
 from segmentation.io.plan import describe_rules
 from segmentation.io.questions import CHOICES, Question, Reading
+from segmentation.wording import counted
 
 MOST_SHOWN = 20
 REPORT_HEADER = ("file", "line", "kind", "outcome", "case", "reason")
@@ -41,10 +42,6 @@ def open_questions(items: QuerySet[ImportItem], state: str = State.ASKING, most:
     rows = list(sets.annotate(count=Count("pk"), first=Min("pk")).order_by("-count", "first")[:most])
     examples = ImportItem.objects.select_related("case__reference", "intake").in_bulk([row["first"] for row in rows])
     return [OpenQuestion(row["topic"], row["group"], row["count"], examples[row["first"]]) for row in rows]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 class Summary:

@@ -22,7 +22,7 @@ from lesionweb.jobs.turns import Steps, Turn
 from segmentation.errors import InputError
 from segmentation.io.names import Name, parse_name
 from segmentation.io.pairing import CaseIndex, Doubt, Match
-from segmentation.io.plan import NO_CASE, Known, accepted, ambiguous, question_pairing
+from segmentation.io.plan import NO_CASE, Known, accepted, ambiguous, index_of, question_pairing
 from segmentation.io.questions import Question
 from segmentation.io.tables import NotATable, Record, match_rows, read_table
 
@@ -36,10 +36,7 @@ def apply_tables(turn: Turn, intake: Import, source: Source) -> Steps:
     tables = in_hand(intake).filter(role=Role.TABLE, state=State.PENDING, step=Step.PLACE)
     if not tables.exists():
         return
-    index: CaseIndex[Known] = CaseIndex()
-    for case in known_cases(intake):
-        for name in case.names:
-            index.add(name, case, earlier=True)
+    index: CaseIndex[Known] = index_of(known_cases(intake))
     peers = [
         parse_name(path)
         for path in in_hand(intake)

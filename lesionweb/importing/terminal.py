@@ -11,6 +11,7 @@ from lesionweb.cli import commands
 from lesionweb.cli.terminal import add_overwrite_flag
 from segmentation.errors import InputError
 from segmentation.outputs import Outputs
+from segmentation.wording import counted
 
 if TYPE_CHECKING:
     from lesionweb.datasets.models import Import
@@ -73,7 +74,7 @@ def _workers(options: dict[str, Any]) -> int:
 
 def _describe(command: BaseCommand, intake: Import) -> list[str]:
     from lesionweb.datasets.models import ImportItem
-    from lesionweb.importing.summary import Summary, counted
+    from lesionweb.importing.summary import Summary
 
     summary = Summary(intake)
     lines = [f"Import number {intake.pk}, of {intake}:", *summary.sentences(), *summary.rules(), *summary.remarks()]

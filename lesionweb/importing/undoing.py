@@ -22,13 +22,13 @@ from lesionweb.evaluation.runs.services import cancel_run
 from lesionweb.importing.items import BATCH_SIZE, PLACED, Role, State, save_items, settle
 from lesionweb.importing.predictions import configurations_of
 from lesionweb.importing.services import drop_unplaced, lock_of
-from lesionweb.importing.summary import counted
 from lesionweb.jobs.control import start_job
 from lesionweb.jobs.turns import Steps, Turn, step
 from lesionweb.storage.files import Damaged, read_stored, store
 from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
 from segmentation.io.plan import NO_PHOTO
+from segmentation.wording import counted
 
 WORKED_ON = "It stays, because someone has worked on its case since."
 

@@ -16,6 +16,7 @@ from lesionweb.jobs.models import Job, Lane
 from lesionweb.jobs.turns import NotYet, Steps, Turn, step
 from lesionweb.storage.orphans import delete_with_files
 from segmentation.errors import InputError
+from segmentation.wording import counted
 
 ROWS_AT_ONCE = 100
 REQUEST_SECONDS = 1.5
@@ -36,7 +37,7 @@ def delete_dataset(*, dataset: Dataset, typed_name: str, by: User | None) -> boo
     """Begin the deletion, and say whether it is already complete. Workers finish a large one."""
     if typed_name.split() != dataset.name.split():
         raise InputError("That is not the dataset's name, so nothing was deleted.")
-    counts = ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in what_goes(dataset).items())
+    counts = ", ".join(counted(count, noun) for noun, count in what_goes(dataset).items())
     lock = f"deletion of dataset {dataset.pk}"
     with transaction.atomic():
         _stop_its_work(dataset)

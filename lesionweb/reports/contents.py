@@ -16,6 +16,7 @@ from segmentation.reports.summaries import (
 )
 from segmentation.results.scores import Contender
 from segmentation.statistics.summaries import FEWEST_UNITS
+from segmentation.wording import counted
 
 _APART = (
     "A case whose reference was corrected from a method's output is scored against its latest independent reference. "
@@ -44,7 +45,7 @@ def scope(study: Study) -> list[str]:
     if any(map(study.privacy.hides, run.case_filter.by_attribute)):
         filters[0] = "a filter on a private attribute"
     lines = [
-        f"Run {run.pk} of {run.created_at:%Y-%m-%d}: {len(study.cases):,} case{'s' * (len(study.cases) != 1)}"
+        f"Run {run.pk} of {run.created_at:%Y-%m-%d}: {counted(len(study.cases), 'case')}"
         + f" with {', '.join(dict.fromkeys(filters))}" * bool(filters)
         + f", against references by {run.rater}" * bool(run.rater)
         + "."

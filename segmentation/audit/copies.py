@@ -21,7 +21,9 @@ CROPS = [WHOLE, (5, 5, 86), (10, 10, 76), (1, 1, 86), (1, 9, 86), (9, 1, 86), (9
 
 CANDIDATES = 2
 MOST_COPIES = 20
+"""So many photos are aligned with each one: usually the first figure, and never more than the second."""
 LEAST_LIKENESS, SAME = 0.55, 0.95
+"""Cosines between spectra: below the first a photo is no candidate, and above the second it always is one."""
 LEAST_AGREEMENT = 0.6
 """In ISIC 2017 `train`, different photos reach 0.45, and nearly all copies 0.7."""
 

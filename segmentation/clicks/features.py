@@ -1,7 +1,8 @@
 """Describe each pixel near an outline by what bears on whether the newest click moves it to the other side.
 
 Lengths are relative to the lesion's radius or to the click's gap, and colours to the lesion's contrast. So the same
-features serve at any size and in any light.
+features serve at any size and in any light. The bare factors only bring each feature near the range of -1 to 1; the
+head was fitted to them, so changing any number here means fitting it again.
 """
 
 import math

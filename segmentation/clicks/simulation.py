@@ -7,14 +7,10 @@ import numpy as np
 
 from segmentation.arrays import Mask, Plane
 from segmentation.clicks.refining import Click
+from segmentation.metrics.overlap import jaccard
 
 GOAL = 0.9
 PATIENCE = 10
-
-
-def jaccard(first: Mask, second: Mask) -> float:
-    either = np.count_nonzero(first | second)
-    return float(np.count_nonzero(first & second) / either) if either else 1.0
 
 
 def error_depth(mask: Mask, reference: Mask) -> Plane:

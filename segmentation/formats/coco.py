@@ -13,9 +13,9 @@ import msgspec
 import numpy as np
 
 from segmentation.errors import InputError
-from segmentation.formats.drawing import LESION, ColumnRuns, Drawing, Polygon, Region
+from segmentation.formats.drawing import LESION, LONGEST_CLASS_NAME, ColumnRuns, Drawing, Polygon, Region
 from segmentation.formats.listing import Annotated, Listing, split_of
-from segmentation.formats.parsing import decode, json_of
+from segmentation.formats.parsing import decode, is_list, json_of
 from segmentation.formats.polygons import exact_polygons
 from segmentation.formats.writing import About, Files, Sample, Spool
 from segmentation.io.entries import Entry
@@ -63,14 +63,14 @@ _SEGMENTATION = msgspec.json.Decoder(list[list[float] | float] | _Rle, strict=Fa
 
 
 def recognises(content: bytes) -> bool:
-    if content[:4096].lstrip().startswith(b"["):
+    if is_list(content):
         return b'"image_id"' in content and b'"category_id"' in content
     return b'"category_id"' in content or (b'"file_name"' in content and b'"images"' in content)
 
 
 def read(listing: Listing, entry: Entry, content: bytes) -> None:
     """Files are kept until all are seen, since a model's results name their images through another file."""
-    if content[:4096].lstrip().startswith(b"["):
+    if is_list(content):
         listing.deferred[_RESULTS].append((entry, decode(content, list[_Annotation])))
     else:
         listing.deferred[TOOL].append((entry, decode(content, _File)))
@@ -125,7 +125,7 @@ def _annotated(file: _File, split: str) -> list[Annotated]:
         if str(annotation.image_id) not in by_image:
             raise InputError(f"An annotation is of image {annotation.image_id}, which this COCO file does not list.")
         by_image[str(annotation.image_id)].append(annotation)
-    names = {str(category.id): category.name[:100] for category in file.categories}
+    names = {str(category.id): category.name[:LONGEST_CLASS_NAME] for category in file.categories}
     found = []
     for image, annotations in zip(file.images, by_image.values(), strict=True):
         outlines = [each for each in annotations if _NOT_EMPTY.search(each.segmentation)]
@@ -146,7 +146,9 @@ def _draw(image: _Image, annotations: list[_Annotation], names: dict[str, str]) 
     regions: list[Region] = []
     sizes = set()
     for each in annotations:
-        label = names.get(str(each.category_id), LESION if each.category_id is None else str(each.category_id)[:100])
+        label = names.get(
+            str(each.category_id), LESION if each.category_id is None else str(each.category_id)[:LONGEST_CLASS_NAME]
+        )
         shape = _SEGMENTATION.decode(each.segmentation)
         if isinstance(shape, _Rle):
             sizes.add(shape.size)
@@ -167,7 +169,7 @@ def write(samples: Iterable[Sample], about: About) -> Files:
         splits: dict[str, list[Spool]] = defaultdict(lambda: [stack.enter_context(Spool()) for _ in range(2)])
         for sample in samples:
             assert sample.mask is not None
-            split = "val" if sample.split == "validation" else sample.split or "default"
+            split = sample.short_split
             yield from sample.photo_in(f"images/{split}")
             images, annotations = splits[split]
             image = {

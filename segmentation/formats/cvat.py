@@ -8,7 +8,16 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from defusedxml.ElementTree import iterparse
 
 from segmentation.errors import InputError
-from segmentation.formats.drawing import LESION, NO_LESION, Drawing, Ellipse, Polygon, Region, RowRuns
+from segmentation.formats.drawing import (
+    LESION,
+    LONGEST_CLASS_NAME,
+    NO_LESION,
+    Drawing,
+    Ellipse,
+    Polygon,
+    Region,
+    RowRuns,
+)
 from segmentation.formats.listing import Annotated, Listing, split_of
 from segmentation.formats.parsing import check_depth, content_of
 from segmentation.formats.rle import runs_of
@@ -66,7 +75,7 @@ def _draw(shapes: list[tuple[str, dict[str, str]]], canvas: tuple[int, int]) -> 
 
 
 def _region(kind: str, shape: dict[str, str]) -> Region:
-    label = shape.get("label", LESION)[:100]
+    label = shape.get("label", LESION)[:LONGEST_CLASS_NAME]
     if kind == "polygon":
         return Polygon([float(text) for text in shape["points"].replace(";", ",").split(",")], label=label)
     if kind == "ellipse":

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from segmentation.errors import InputError
 from segmentation.formats.listing import Listing
-from segmentation.io.decoding import is_dicom, open_picture, to_array
+from segmentation.io.decoding import exif_orientation, is_dicom, open_picture, to_array
 from segmentation.io.entries import Declared
 from segmentation.io.limits import Limits
 from segmentation.io.names import is_clutter
@@ -90,7 +90,7 @@ def _jpeg(dataset: Dataset) -> bytes | None:
         # Without a marker of its own, a JPEG is taken for YCbCr. DICOM has no rotation, so none may be left inside.
         says_so = colours == "RGB" and ("jfif" in image.info or "adobe" in image.info)
         plain = colours.startswith("YBR") or colours == "MONOCHROME2" or says_so
-        return frame if plain and image.getexif().get(0x0112, 1) == 1 else None
+        return frame if plain and exif_orientation(image) == 1 else None
 
 
 def _pixels(dataset: Dataset) -> NDArray[Any]:

@@ -20,6 +20,7 @@ NO_LESION = "no lesion"
 """Marks a photo that was looked at and has none, in formats where a photo without shapes may just be unfinished."""
 BACKGROUNDS = ("background", "_background_", "__background__")
 MOST_CLASSES = 32
+LONGEST_CLASS_NAME = 100
 ELLIPSE_CORNERS = 720
 
 

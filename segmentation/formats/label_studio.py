@@ -12,13 +12,14 @@ from urllib.parse import parse_qs, quote, unquote, urlsplit
 import msgspec
 
 from segmentation.errors import InputError
-from segmentation.formats.drawing import LESION, Bitmap, Brush, Drawing, Ellipse, Polygon, Region
-from segmentation.formats.listing import PHOTO_SUFFIX, UPLOADS, Annotated, Listing, split_of
-from segmentation.formats.parsing import decode
+from segmentation.formats.drawing import LESION, LONGEST_CLASS_NAME, Bitmap, Brush, Drawing, Ellipse, Polygon, Region
+from segmentation.formats.listing import UPLOADS, Annotated, Listing, split_of
+from segmentation.formats.parsing import decode, is_list
 from segmentation.formats.rle import pack_brush
 from segmentation.formats.writing import About, Files, Sample, Spool
 from segmentation.io.decoding import open_picture
 from segmentation.io.entries import Entry
+from segmentation.io.names import PHOTO_SUFFIX
 
 TOOL = "Label Studio"
 _BRUSH_FILE = re.compile(r"(?:^|/)task-(\d+)-annotation-(\d+)-by-([^/-]*)-[^/-]+-([^/]+)-\d+\.(png|npy)$")
@@ -48,7 +49,10 @@ class _Value(msgspec.Struct):
 
     @property
     def names(self) -> list[str]:
-        return [name[:100] for name in self.polygonlabels + self.brushlabels + self.ellipselabels + self.labels]
+        return [
+            name[:LONGEST_CLASS_NAME]
+            for name in self.polygonlabels + self.brushlabels + self.ellipselabels + self.labels
+        ]
 
     @property
     def is_outline(self) -> bool:
@@ -97,7 +101,7 @@ def recognises(content: bytes) -> bool:
 
 
 def read(listing: Listing, entry: Entry, content: bytes) -> None:
-    rows = decode(content, list[msgspec.Raw]) if content[:4096].lstrip().startswith(b"[") else [msgspec.Raw(content)]
+    rows = decode(content, list[msgspec.Raw]) if is_list(content) else [msgspec.Raw(content)]
     tasks = [_task(row) for row in rows]
     predictions = [[each for each in task.predictions if isinstance(each, _Annotation)] for task in tasks]
     # As references, predictions count only where nobody has annotated anything: they are then all that is meant.
@@ -205,7 +209,7 @@ def _brush_files(listing: Listing) -> dict[str, dict[str, _Layers]]:
 
 def _from_files(photo: str, layers: _Layers, split: str) -> Annotated:
     def draw() -> Drawing:
-        regions = [Bitmap(entry.read(), label=label[:100]) for entry, _, label in layers]
+        regions = [Bitmap(entry.read(), label=label[:LONGEST_CLASS_NAME]) for entry, _, label in layers]
         with open_picture(BytesIO(regions[0].png)) as image:
             return Drawing([*regions], (image.height, image.width))
 

@@ -10,12 +10,22 @@ from typing import Any
 
 import msgspec
 
-from segmentation.formats.drawing import LESION, NO_LESION, Bitmap, Drawing, Ellipse, Polygon, Region
-from segmentation.formats.listing import PHOTO_SUFFIX, Annotated, Listing, clean_path
+from segmentation.formats.drawing import (
+    LESION,
+    LONGEST_CLASS_NAME,
+    NO_LESION,
+    Bitmap,
+    Drawing,
+    Ellipse,
+    Polygon,
+    Region,
+)
+from segmentation.formats.listing import Annotated, Listing, clean_path
 from segmentation.formats.parsing import content_of, decode
 from segmentation.formats.polygons import simple_polygons
 from segmentation.formats.writing import About, Files, Sample
 from segmentation.io.entries import Declared, Entry
+from segmentation.io.names import PHOTO_SUFFIX
 
 TOOL = "LabelMe"
 VERSION = "5.0.0"
@@ -86,7 +96,7 @@ def _draw(entry: Entry) -> Drawing:
 
 
 def _region(shape: _Shape) -> Region:
-    points, label = decode(shape.points, list[tuple[float, float]]), shape.label[:100]
+    points, label = decode(shape.points, list[tuple[float, float]]), shape.label[:LONGEST_CLASS_NAME]
     if shape.shape_type == "circle":
         centre, rim = points
         radius = math.dist(centre, rim)

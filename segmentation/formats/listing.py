@@ -14,9 +14,8 @@ from segmentation.formats.drawing import Drawing
 from segmentation.formats.parsing import explained
 from segmentation.io.entries import Declared, Entry, printable
 from segmentation.io.limits import MB, Limits
-from segmentation.io.names import is_clutter, split_named
+from segmentation.io.names import PHOTO_SUFFIX, is_clutter, split_named
 
-PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|bmp|tiff?|webp|gif|hei[cf]|dcm)$", re.IGNORECASE)
 UPLOADS = "data/upload"
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")
 """Label Studio puts it before the name of each uploaded file, and it stays in every format that Label Studio writes."""

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import partial
@@ -12,12 +13,13 @@ import msgspec
 import numpy as np
 
 from segmentation.errors import InputError
-from segmentation.formats.drawing import LESION
-from segmentation.formats.listing import PHOTO_SUFFIX, Listing
+from segmentation.formats.drawing import LESION, LONGEST_CLASS_NAME
+from segmentation.formats.listing import Listing
 from segmentation.formats.parsing import decode, json_of
 from segmentation.formats.writing import About, Files, Sample
 from segmentation.io.decoding import open_picture, to_array
 from segmentation.io.entries import Declared, Entry
+from segmentation.io.names import PHOTO_SUFFIX
 from segmentation.lesions.pictures import encode_png
 
 TOOL = "nnU-Net"
@@ -65,7 +67,9 @@ def read(listing: Listing, entry: Entry, content: bytes) -> None:
             continue
         for file in files:
             listing.pass_over(file, f"A channel of the photo {case}.")
-        photos[part, case] = listing.add(entry, f"images{part}/{case}.png", partial(_merged, files), 1 << 40, declared)
+        photos[part, case] = listing.add(
+            entry, f"images{part}/{case}.png", partial(_merged, files), sys.maxsize, declared
+        )
     labels = _classes(description)
     for each, part, case in masks:
         photo = photos.get((part, case), case)
@@ -78,7 +82,9 @@ def _classes(description: _Description) -> tuple[tuple[str, str], ...]:
     classes: dict[str, str] = {}
     for key, value in description.labels.items():
         name, numbers = (value, int(key)) if isinstance(value, str) and key.isdecimal() else (key, value)
-        classes |= {str(number): name[:100] for number in (numbers if isinstance(numbers, list) else [numbers])}
+        classes |= {
+            str(number): name[:LONGEST_CLASS_NAME] for number in (numbers if isinstance(numbers, list) else [numbers])
+        }
     return tuple((number, name) for number, name in classes.items() if number != "0")
 
 

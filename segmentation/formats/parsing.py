@@ -56,6 +56,11 @@ def json_of(entry: Entry) -> bytes:
     return content
 
 
+def is_list(content: bytes) -> bool:
+    """Tell JSON that is a list from JSON that is an object, without parsing it."""
+    return re.match(rb"\s*\[", content) is not None
+
+
 def decode[Value](content: bytes | msgspec.Raw, kind: type[Value]) -> Value:
     """Parse JSON as `kind`, taking `"3"` and `3.0` for 3 as other readers do."""
     return msgspec.json.decode(content, type=kind, strict=False)

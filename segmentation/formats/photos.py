@@ -5,7 +5,7 @@ from io import BytesIO
 
 import numpy as np
 
-from segmentation.io.decoding import exif_orientation, open_picture
+from segmentation.io.decoding import PNG_DEPTH_AT, exif_orientation, open_picture
 from segmentation.io.metadata import plain_png, strip_metadata
 from segmentation.io.pictures import read_pixels
 
@@ -37,7 +37,7 @@ def photo_for(content: bytes, takes: Takes) -> tuple[bytes, str]:
     with open_picture(BytesIO(stripped)) as image:
         kind, profile, upright = str(image.format), image.info.get("icc_profile"), exif_orientation(image) == 1
         plain = image.mode == "RGB" and "transparency" not in image.info
-    deep = kind == "PNG" and stripped[24] > 8  # Others would show 12 bits in 16 as nearly black.
+    deep = kind == "PNG" and stripped[PNG_DEPTH_AT] > 8  # Others would show 12 bits in 16 as nearly black.
     fits = {
         "PNG": upright and not deep,
         "JPEG": takes is Takes.JPEG_OR_PNG or (takes is Takes.UPRIGHT and upright),

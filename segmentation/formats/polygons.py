@@ -9,6 +9,7 @@ from segmentation.arrays import Mask, Shape
 from segmentation.errors import InputError
 from segmentation.formats.rle import paint_columns, unpack_coco
 from segmentation.lesions.pictures import lesion_box
+from segmentation.metrics.overlap import jaccard
 
 type Ring = NDArray[np.float64] | NDArray[np.int32]
 """Corners × (x, y)."""
@@ -61,8 +62,7 @@ def simple_polygons(mask: Mask) -> list[Ring]:
         redrawn = np.zeros_like(lesion)
         for top, left, pixels in (fill(each - origin, (lesion.shape[0], lesion.shape[1])) for each in polygons):
             redrawn[top : top + pixels.shape[0], left : left + pixels.shape[1]] |= pixels
-        jaccard = np.count_nonzero(redrawn & lesion) / np.count_nonzero(redrawn | lesion)
-        if jaccard >= LEAST_JACCARD and _count_rings(redrawn) == parts:
+        if jaccard(redrawn, lesion) >= LEAST_JACCARD and _count_rings(redrawn) == parts:
             return polygons
     return [_joined(piece) for piece in pieces]
 

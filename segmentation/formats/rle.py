@@ -1,4 +1,4 @@
-"""Run-length encodings. Runs alternate, and the first is background, so it may be 0 long."""
+"""Run-length encodings. Lengths alternate, and the first is background, so it may be 0 long."""
 
 import re
 
@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 from segmentation.arrays import Mask, Shape
 from segmentation.errors import InputError
 
-type Runs = NDArray[np.int64]
+type Lengths = NDArray[np.int64]
 
 DAMAGED = "A run-length mask is damaged: its runs do not add up to its size."
 
 
-def runs_of(mask: Mask) -> Runs:
+def runs_of(mask: Mask) -> Lengths:
     """Encode a mask row by row."""
     flat = mask.ravel()
     edges = np.flatnonzero(np.diff(flat, prepend=False))
@@ -43,7 +43,7 @@ _COCO_IS_LAST = bytes(code < ord("P") for code in range(256))
 _COCO_DIGITS = bytes((code - 48) % 32 + 224 * (ord("@") <= code < ord("P")) for code in range(256))
 
 
-def unpack_coco(text: bytes) -> Runs:
+def unpack_coco(text: bytes) -> Lengths:
     """Read COCO's compressed counts. pycocotools' own reader trusts them, and runs off the end of damaged ones.
 
     A number is five bits a character, lowest first and signed; from the fourth on it adds to the last but one.
@@ -52,7 +52,7 @@ def unpack_coco(text: bytes) -> Runs:
     (starts,) = np.frombuffer(b"\1" + text[:-1].translate(_COCO_IS_LAST), bool).nonzero()
     first = np.zeros(len(digits), np.int64)
     first[starts] = starts
-    runs: Runs = np.add.reduceat(digits << 5 * (np.arange(len(digits)) - np.maximum.accumulate(first)), starts)
+    runs: Lengths = np.add.reduceat(digits << 5 * (np.arange(len(digits)) - np.maximum.accumulate(first)), starts)
     for alternate in (runs[1::2], runs[2::2]):
         np.add.accumulate(alternate, out=alternate)
     return runs

@@ -43,6 +43,11 @@ class Sample:
     def file_name(self) -> str:
         return self.stem + self.suffix
 
+    @property
+    def short_split(self) -> str:
+        """The split as COCO's and YOLO's folders are called."""
+        return "val" if self.split == "validation" else self.split or "default"
+
     def photo_in(self, folder: str) -> Files:
         if self.photo is not None:
             yield f"{folder}/{self.file_name}", self.photo

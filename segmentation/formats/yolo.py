@@ -9,7 +9,7 @@ from functools import partial
 import yaml
 
 from segmentation.errors import InputError
-from segmentation.formats.drawing import LESION, Drawing, Polygon, Region
+from segmentation.formats.drawing import LESION, LONGEST_CLASS_NAME, Drawing, Polygon, Region
 from segmentation.formats.listing import (
     Annotated,
     Listing,
@@ -146,7 +146,7 @@ def _draw(entry: Entry, names: dict[str, str]) -> Drawing:
             raise InputError(f"Line {number} is not a {TOOL} polygon: its coordinates must run from 0 to 1.")
         else:
             key = str(int(category))
-            regions.append(Polygon(values, label=names.get(key, key)[:100], score=score))
+            regions.append(Polygon(values, label=names.get(key, key)[:LONGEST_CLASS_NAME], score=score))
     if boxes and not regions:
         raise InputError(f"This {TOOL} file has boxes alone, which give no outline. Export for segmentation.")
     return Drawing(regions, fractions=True)
@@ -156,7 +156,7 @@ def write(samples: Iterable[Sample], about: About) -> Files:
     folders = set()
     for sample in samples:
         assert sample.mask is not None
-        folders.add(folder := "val" if sample.split == "validation" else sample.split or "default")
+        folders.add(folder := sample.short_split)
         yield from sample.photo_in(f"images/{folder}")
         polygons = ((polygon / sample.shape[::-1]).ravel().tolist() for polygon in simple_polygons(sample.mask))
         lines = ("0 " + " ".join(f"{value:.6f}" for value in polygon) + "\n" for polygon in polygons)

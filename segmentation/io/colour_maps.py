@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from segmentation.arrays import Pixels
+from segmentation.arrays import Pixels, pack_colours, unpack_colours
 
 DISTINCT_MAPS = ("viridis", "plasma", "cividis", "jet", "turbo")
 """No photo and no ink on paper has their colours, so they are recognised through JPEG's noise and smoothing too."""
@@ -40,11 +40,11 @@ def colour_map_levels(pixels: Pixels) -> NDArray[np.uint8] | None:
 
 
 def _levels(pixels: Pixels, name: str, tolerance: int) -> NDArray[np.uint8] | None:
-    packed = pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32)
+    packed = pack_colours(pixels)
     colours = np.unique(packed)
     if len(colours) > MOST_COLOURS or (colours[0] == 0 and tolerance == ROUNDING):
         return None
-    levels, distances = _nearest(np.stack([colours >> 16, colours >> 8 & 255, colours & 255], axis=1), name)
+    levels, distances = _nearest(unpack_colours(colours), name)
     return levels[np.searchsorted(colours, packed)] if distances.max() <= tolerance else None
 
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from segmentation.arrays import Mask
+from segmentation.arrays import Mask, pack_colours, unpack_colours
 from segmentation.errors import InputError
 from segmentation.io.appearance import Appearance, appearance
 from segmentation.io.colour_maps import colour_map_levels
@@ -197,7 +197,7 @@ def _is_ink_on_paper(pixels: NDArray[np.uint8], paper: NDArray[np.float64], ink:
     if not drawn.any():
         return True
     inside = pixels[drawn][:: max(1, np.count_nonzero(drawn) // SAMPLE)]
-    counts = np.sort(np.unique(_packed(inside), return_counts=True)[1])
+    counts = np.sort(np.unique(pack_colours(inside), return_counts=True)[1])
     white_on_black = ink.min() >= WHITE_FROM and paper.max() <= BLACK_UP_TO
     pure = white_on_black or (ink.min() <= BLACK_UP_TO and ink.max() >= VIVID_FROM)
     near_ink = (np.abs(inside - ink).max(axis=1) <= ANOTHER_COLOUR).mean()
@@ -211,7 +211,7 @@ def _paper_and_ink(pixels: NDArray[np.uint8]) -> tuple[NDArray[np.float64], NDAr
     away = _distance(pixels, first)
     far = pixels[away >= 0.75 * away.max()]
     far = far[:: max(1, len(far) // SAMPLE)]
-    dark, light = sorted([first, far[np.argsort(_packed(far))[len(far) // 2]].astype(float)], key=sum)
+    dark, light = sorted([first, far[np.argsort(pack_colours(far))[len(far) // 2]].astype(float)], key=sum)
     return (light, dark) if light.min() > WHITE_FROM and np.ptp(dark) > ANOTHER_COLOUR else (dark, light)
 
 
@@ -226,14 +226,10 @@ def _colour_bytes(values: NDArray[Any]) -> NDArray[np.uint8]:
     return cast(NDArray[np.uint8], (values * np.float32(255 / max(values.max(), 1)) + 0.5).astype(np.uint8))
 
 
-def _packed(pixels: NDArray[np.uint8]) -> NDArray[np.int32]:
-    return np.asarray(pixels.astype(np.int32) @ np.array([1 << 16, 1 << 8, 1], np.int32))
-
-
 def _colours(pixels: NDArray[np.uint8], share: float = 0) -> NDArray[np.float64]:
-    colours, counts = np.unique(_packed(pixels), return_counts=True)
+    colours, counts = np.unique(pack_colours(pixels), return_counts=True)
     colours = colours[counts > share * counts.sum()]
-    return np.stack([colours >> 16, colours >> 8 & 255, colours & 255], axis=1).astype(float)
+    return unpack_colours(colours).astype(float)
 
 
 def _label(colour: NDArray[np.float64]) -> str:

@@ -10,6 +10,7 @@ from segmentation.arrays import Mask, Shape
 from segmentation.errors import InputError
 from segmentation.io.masks import Decoded, decode_mask, same_aspect, undo_mistake
 from segmentation.io.questions import MISTAKES, Question, Reading
+from segmentation.metrics.overlap import jaccard
 
 SAMPLE = 24
 TRIAL_SIDE = 128
@@ -61,7 +62,7 @@ def question_mistake(trials: Iterable[Trial], reading: Reading) -> Question | No
     )
     scored = [(each, reference) for each, reference in zip(readings, references, strict=True) if reference is not None]
     fits = {
-        way: np.array([_jaccard(each.get(way, each["is"]), reference) for each, reference in scored])
+        way: np.array([jaccard(each.get(way, each["is"]), reference) for each, reference in scored])
         for way in ("is", *MISTAKES)
         if any(way in each for each, _ in scored)
     }
@@ -115,8 +116,3 @@ def _readings(trials: Iterable[Trial], reading: Reading) -> tuple[list[dict[str,
 
 def _decode(trial: Trial, reading: Reading) -> Decoded:
     return decode_mask(trial.content, reading, predicted=True, photo=trial.shape, orientation=trial.orientation)
-
-
-def _jaccard(first: Mask, second: Mask) -> float:
-    union = np.count_nonzero(first | second)
-    return float(np.count_nonzero(first & second) / union) if union else 1.0

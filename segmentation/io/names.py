@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from segmentation.io.diagnoses import class_folder
+from segmentation.io.diagnoses import class_folder, describe
 
 type Kind = Literal["picture", "mask", "table", "other"]
 type Hint = Literal["", "photo", "mask"]
 
 OPENED_ARCHIVE = r"\.(zip|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$"
 _ARCHIVE = re.compile(rf"{OPENED_ARCHIVE}|\.(rar|7z)$", re.IGNORECASE)
-_PICTURE = re.compile(r"\.(jpe?g|jfif|png|bmp|tiff?|webp|gif|hei[cf]|dcm)$", re.IGNORECASE)
+PHOTO_SUFFIX = re.compile(r"\.(jpe?g|jfif|png|bmp|tiff?|webp|gif|hei[cf]|dcm)$", re.IGNORECASE)
 _CAMERA_FORMAT = re.compile(r"\.(jpe?g|jfif|hei[cf]|dcm)$", re.IGNORECASE)
 _ARRAY = re.compile(r"\.(np[yz]|nii(\.gz)?)$", re.IGNORECASE)
 _CLUTTER = re.compile(r"(^|/)(__macosx/|\.[^./]|~\$|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
@@ -84,6 +84,12 @@ class Place:
     of_masks: bool = False
     """The innermost is called `masks`, or as plainly."""
 
+    @property
+    def attributes(self) -> dict[str, str]:
+        """What lying here says of a case."""
+        named = {"split": self.split, "fold": self.fold}
+        return {key: text for key, text in named.items() if text} | describe(self.category)
+
 
 @dataclass(frozen=True, slots=True)
 class Name:
@@ -137,7 +143,7 @@ def parse_name(path: str) -> Name:
     """Understand a relative path with forward slashes."""
     parents, _, file = path.rpartition("/")
     array = _ARRAY.search(file)
-    extension = array or _PICTURE.search(file)
+    extension = array or PHOTO_SUFFIX.search(file)
     stem = strip_extension(file[: extension.start()] if extension else file)
     if reason := _reason_to_pass_over(path, stem, is_picture=bool(extension)):
         return Name("other", stem, reason=reason)
@@ -153,7 +159,7 @@ def parse_name(path: str) -> Name:
 
 
 def strip_extension(name: str) -> str:
-    return _PICTURE.sub("", name) or name
+    return PHOTO_SUFFIX.sub("", name) or name
 
 
 def mask_stems(stem: str) -> list[str]:

@@ -18,6 +18,7 @@ MOST_NAMESAKES = 50
 MOST_RULES = 12
 NEARLY_ALL = 0.9
 MOST = 0.75
+"""Shares of a set that a rule must pair to be taken unasked: one that goes by numbers alone, and any other."""
 
 _DELIVERY = re.compile(
     r"(?i).*(?<![a-z])(part|batch|upload|import|export|step|arrival|delivery|round|v|version|copy|set|dataset|data"

@@ -108,10 +108,7 @@ def make_plan(
     `looks` are what `roles.look_at` saw in the few files that check what names leave open. `trusted` naming rules
     have paired files of these cases before.
     """
-    index: CaseIndex[Planned | Known] = CaseIndex()
-    for case in known:
-        for name in case.names:
-            index.add(name, case, earlier=True)
+    index: CaseIndex[Planned | Known] = index_of(known)
     roles = decide_roles(files, expected, looks, [name for case in known for name in case.names])
     plan = Plan([_planned(file, role, expected) for file, role in zip(files, roles, strict=True)], index)
     _pass_over_instances(plan.of_role("mask"))
@@ -122,6 +119,15 @@ def make_plan(
         if expected == "dataset":
             _pair(plan, plan.of_role("mask"), trusted, predicted=False)
     return plan
+
+
+def index_of(known: Iterable[Known]) -> CaseIndex[Any]:
+    """Make the cases that are there already findable by each of their names."""
+    index: CaseIndex[Any] = CaseIndex()
+    for case in known:
+        for name in case.names:
+            index.add(name, case, earlier=True)
+    return index
 
 
 def name_of(path: str, declared: Declared | None) -> Name:

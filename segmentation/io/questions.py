@@ -124,9 +124,8 @@ class Reading:
     @classmethod
     def of_both(cls, given: Mapping[str, Any]) -> tuple[Self, Self]:
         """Take the answers for references, whose `lesion` is `truth_lesion`, and those for predictions."""
-        return cls.of({**given, "lesion": given.get("truth_lesion"), "threshold": None, "saved_as": None}), cls.of(
-            given
-        )
+        for_references = {**given, "lesion": given.get("truth_lesion"), "threshold": None, "saved_as": None}
+        return cls.of(for_references), cls.of(given)
 
     def given(self) -> dict[str, Any]:
         return {topic: answer for topic, answer in vars(self).items() if answer}

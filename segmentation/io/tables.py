@@ -14,6 +14,9 @@ from segmentation.io.pairing import CaseIndex, Match
 
 HEADER_WITHIN = 50
 MARKS_WITHIN = 1000
+"""The header is sought in so many rows, and columns of marks are recognised from so many."""
+LONGEST_HEADING = 30
+"""A longer first cell is a sentence, such as a title."""
 
 # Best first: HAM10000 has both `lesion_id` and `image_id`.
 _NAME_HEADERS = [
@@ -42,7 +45,7 @@ class Record:
 
     def name(self, table: Name, folder: str = "") -> Name:
         """Return the name to look the case up by. The row says where it lies, or else the table's own folder does."""
-        own = parse_name(f"{strip_extension(self.case.replace(chr(92), '/'))}.png")
+        own = parse_name(f"{strip_extension(self.case.replace('\\', '/'))}.png")
         split = split_named(self.attributes.get("split", "")) or own.place.split or table.place.split
         place = own.place if own.place.folders else replace(table.place, category="")
         folders = (*place.folders, folder) if folder else place.folders
@@ -109,7 +112,7 @@ def _unnamed_header(rows: list[Row]) -> tuple[int, int] | None:
         return None
     index = widths.index(max(widths))
     column, heading = next((at, cell) for at, cell in enumerate(rows[index][1]) if cell)
-    return None if re.search(r"\d", heading) or len(heading) > 30 else (index, column)
+    return None if re.search(r"\d", heading) or len(heading) > LONGEST_HEADING else (index, column)
 
 
 def _records(header: Row, rows: Iterator[Row], column: int) -> Iterator[Record]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from segmentation.arrays import Mask, Pixels, resize_mask
 from segmentation.preprocess.frame import dark_frame
-from segmentation.preprocess.histogram import histogram, otsu_level
+from segmentation.preprocess.histogram import histogram, otsu_threshold
 from segmentation.preprocess.planes import disc, distance_to, scaled, squared_radius
 
-MEASURED = ("ita", "contrast", "hair", "dark_frame")
+MEASURED_ATTRIBUTES = ("ita", "contrast", "hair", "dark_frame")
 
 HAIR_SIDE, COLOUR_SIDE = 256, 64
 """The longer side, in pixels, at which each is measured."""
@@ -26,10 +26,13 @@ LEAST_HAIR = 80
 """Pixels of such strokes, beside those along one straight line, which is usually a ruler."""
 RULER_WIDTH = 9
 MOST_CROWDED = 0.4
+"""Where dark specks fill more of a neighbourhood than this, they are pigment."""
 RIM = 16
 """Scanned photos have a dark line round them, and some dermoscopes a scale there."""
 LEAST_FRAME = 0.02
+"""The share of the photo from which dark corners count as a frame."""
 CENTRE_WEIGHT = 4
+"""How steeply a pixel counts for less towards the corners, in telling lesion from skin."""
 HALO = 2
 """Pixels beside the lesion and the frame whose colour is neither's."""
 
@@ -67,7 +70,7 @@ def _colours(pixels: Pixels, field: Mask) -> dict[str, str]:
         lab[..., 0].astype(np.float32) / 100,
         np.exp(-CENTRE_WEIGHT * squared_radius(field.shape)) * field,
     )
-    dark = field & (lightness < otsu_level(histogram(lightness, central)))
+    dark = field & (lightness < otsu_threshold(histogram(lightness, central)))
     skin = field & (distance_to(dark) > HALO)
     tone = np.median(lab[skin if skin.any() else field], axis=0)
     contrast = np.linalg.norm(np.average(lab[dark], axis=0, weights=central[dark]) - tone) if dark.any() else 0

@@ -7,7 +7,7 @@ from skimage.segmentation import chan_vese as evolve
 from segmentation.arrays import Plane
 from segmentation.methods.base import Method, Segmentation, Stage
 from segmentation.photo import Photo
-from segmentation.preprocess.histogram import histogram, otsu_level
+from segmentation.preprocess.histogram import histogram, otsu_threshold
 from segmentation.preprocess.params import BASELINE_STEPS, PipelineParams
 from segmentation.preprocess.pipeline import Picked, Prepared, outline
 
@@ -32,7 +32,7 @@ def brighter_phase(
     plane: Plane, weights: Plane, *, length_penalty: float, iterations: int, inside_cost: float = 1
 ) -> Picked:
     """Return the brighter side of a level set. It starts at Otsu's threshold; from a fixed shape it often sticks."""
-    start = plane - np.float32(otsu_level(histogram(plane, weights)))
+    start = plane - np.float32(otsu_threshold(histogram(plane, weights)))
     inside = evolve(plane, mu=length_penalty, lambda1=inside_cost, max_num_iter=iterations, dt=2, init_level_set=start)
     return inside, (Stage("Start", start > 0), Stage("Level set", inside))
 

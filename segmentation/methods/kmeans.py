@@ -13,6 +13,9 @@ from segmentation.preprocess.pipeline import Picked, Prepared, outline
 from segmentation.preprocess.planes import mean_within, squared_radius
 
 SAMPLE = 1500
+"""The centres are fitted to so many pixels, drawn by their weights."""
+CENTRE_WEIGHT = 4
+"""How steeply a pixel counts for less towards the corners, in telling which cluster they are."""
 
 
 class KmeansParams(PipelineParams):
@@ -42,7 +45,7 @@ def _lesion_cluster(image: Prepared, params: KmeansParams) -> Picked:
     if count == 3:
         # The corners may be darker or lighter than the lesion, or share its cluster; they always lie further out.
         radius = squared_radius(image.plane.shape)
-        central = [mean_within(np.exp(-4 * radius), (labels == each) & ~corners) for each in (0, 1)]
+        central = [mean_within(np.exp(-CENTRE_WEIGHT * radius), (labels == each) & ~corners) for each in (0, 1)]
         candidates.remove(int(np.argmin(central)))
     lesion = (labels == candidates[-1 if params.flip else 0]) & ~corners & (count > 1)
     return lesion, (Stage("Clusters", labels, "labels"), Stage("Lesion cluster", lesion))

@@ -10,9 +10,12 @@ from segmentation.arrays import Plane
 from segmentation.methods.base import Method, Segmentation, Stage
 from segmentation.methods.defaults import TUNED_ON, TUNED_VALUES
 from segmentation.photo import Photo
-from segmentation.preprocess.histogram import histogram, otsu_level
+from segmentation.preprocess.histogram import histogram, otsu_threshold
 from segmentation.preprocess.params import NO_SHARED_STEPS, NOT_TUNED, PipelineParams
 from segmentation.preprocess.pipeline import Picked, Prepared, outline
+
+LEAST_SHARE = 0.05
+"""A tile has a threshold of its own if this share of it lies on each side of the overall one."""
 
 
 class ThresholdParams(PipelineParams):
@@ -32,18 +35,18 @@ def threshold(photo: Photo, params: ThresholdParams) -> Segmentation:
 
 def _below_threshold(image: Prepared, params: ThresholdParams) -> Picked:
     counts = histogram(image.plane, image.weights)
-    level = otsu_level(counts)
-    stages = [Stage("Histogram and threshold", counts, "histogram", (level + params.bias,))]
+    cut_off = otsu_threshold(counts)
+    stages = [Stage("Histogram and threshold", counts, "histogram", (cut_off + params.bias,))]
     if params.scope == "local":
-        levels = local_levels(image.plane, image.weights, params.tiles, level)
+        levels = local_thresholds(image.plane, image.weights, params.tiles, cut_off)
         stages.append(Stage("Local thresholds", levels))
         dark = image.plane < levels + params.bias
     else:
-        dark = image.plane < level + params.bias
+        dark = image.plane < cut_off + params.bias
     return dark, (*stages, Stage("Below the threshold", dark))
 
 
-def local_levels(plane: Plane, weights: Plane, tiles: int, overall: float) -> Plane:
+def local_thresholds(plane: Plane, weights: Plane, tiles: int, overall: float) -> Plane:
     """Return Otsu's threshold of each tile, blended between the tiles' centres.
 
     Otsu's rule would split even a tile of plain skin, so a tile that lies on one side of `overall` keeps that.
@@ -52,8 +55,8 @@ def local_levels(plane: Plane, weights: Plane, tiles: int, overall: float) -> Pl
     rows, columns = (np.linspace(0, side, tiles + 1).astype(int) for side in plane.shape)
     for row, column in np.ndindex(tiles, tiles):
         tile = np.s_[rows[row] : rows[row + 1], columns[column] : columns[column + 1]]
-        if 0.05 < (plane[tile] < overall).mean() < 0.95:
-            levels[row, column] = otsu_level(histogram(plane[tile], weights[tile])) or overall
+        if LEAST_SHARE < (plane[tile] < overall).mean() < 1 - LEAST_SHARE:
+            levels[row, column] = otsu_threshold(histogram(plane[tile], weights[tile])) or overall
     return cast(Plane, cv2.resize(levels, plane.shape[::-1], interpolation=cv2.INTER_LINEAR))
 
 

@@ -6,7 +6,7 @@ from skimage.segmentation import watershed as flood
 
 from segmentation.methods.base import Method, Segmentation, Stage
 from segmentation.photo import Photo
-from segmentation.preprocess.histogram import histogram, otsu_level
+from segmentation.preprocess.histogram import histogram, otsu_threshold
 from segmentation.preprocess.params import BASELINE_STEPS, PipelineParams
 from segmentation.preprocess.pipeline import Picked, Prepared, outline
 from segmentation.preprocess.planes import gradient, mean_within, rescale
@@ -30,11 +30,11 @@ def watershed(photo: Photo, params: WatershedParams) -> Segmentation:
 
 def _flood_from_markers(image: Prepared, params: WatershedParams) -> Picked:
     plane, field = image.plane, image.weights > 0
-    level = otsu_level(histogram(plane, image.weights))
-    dark, light = mean_within(plane, field & (plane < level)), mean_within(plane, field & (plane >= level))
+    cut_off = otsu_threshold(histogram(plane, image.weights))
+    dark, light = mean_within(plane, field & (plane < cut_off)), mean_within(plane, field & (plane >= cut_off))
     markers = np.zeros(plane.shape, np.uint8)
-    markers[plane >= level + params.doubt * (light - level)] = SKIN
-    markers[plane <= level - params.doubt * (level - dark)] = LESION
+    markers[plane >= cut_off + params.doubt * (light - cut_off)] = SKIN
+    markers[plane <= cut_off - params.doubt * (cut_off - dark)] = LESION
     relief = rescale(gradient(plane))
     basin = flood(relief, markers) == LESION
     return basin, (Stage("Gradient", relief), Stage("Markers", markers, "labels"), Stage("Lesion basin", basin))

@@ -10,7 +10,7 @@ from segmentation.metrics.bits import Points
 type Spacing = tuple[float, float]
 """The distance between rows, and between columns."""
 
-_PIXELS_PER_QUERY = 40
+_PIXELS_PER_QUERY = 15
 """A distance transform covers about this many pixels in the time that a tree takes to place one point."""
 
 _EXACT_TREE: dict[str, bool | int | float | str] = {"algorithm": 4, "leaf_max_size": 16}

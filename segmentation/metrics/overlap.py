@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from segmentation.arrays import Mask
 from segmentation.metrics.bits import Bits, area
 from segmentation.metrics.table import JACCARD_CUT_OFF, METRICS
 
@@ -30,11 +31,11 @@ def overlap_metrics(counts: ArrayLike) -> dict[str, NDArray[np.float64]]:
     tp, fp, fn, tn = np.asarray(counts, dtype=np.float64)
     union, reference = tp + fp + fn, tp + fn
     with np.errstate(divide="ignore", invalid="ignore"):
-        jaccard = tp / union
+        overlap = tp / union
         values = {
-            "jaccard": jaccard,
+            "jaccard": overlap,
             "dice": 2 * tp / (union + tp),
-            "thresholded_jaccard": np.where(jaccard < JACCARD_CUT_OFF, 0.0, jaccard),
+            "thresholded_jaccard": np.where(overlap < JACCARD_CUT_OFF, 0.0, overlap),
             "accuracy": (tp + tn) / (union + tn),
             "sensitivity": tp / reference,
             "specificity": tn / (tn + fp),
@@ -45,3 +46,9 @@ def overlap_metrics(counts: ArrayLike) -> dict[str, NDArray[np.float64]]:
         }
     # Two empty masks agree perfectly.
     return {key: np.where(union == 0, float(METRICS[key].higher_is_better), value) for key, value in values.items()}
+
+
+def jaccard(first: Mask, second: Mask) -> float:
+    """Return the Jaccard of two masks of one size, where no other metric is wanted. Two empty ones agree."""
+    either = np.count_nonzero(first | second)
+    return float(np.count_nonzero(first & second) / either) if either else 1.0

@@ -44,6 +44,10 @@ class Metric:
         """The label, with the unit that summaries and charts use."""
         return f"{self.label} (% of diagonal)" if self.unit == "pixels" else self.label
 
+    @property
+    def summary_unit(self) -> str:
+        return "% of diagonal" if self.unit == "pixels" else self.unit
+
     def format(self, value: float | None) -> str:
         """Round one case's value for people to read."""
         if value is None:

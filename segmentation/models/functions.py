@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from segmentation.arrays import Pixels
+from segmentation.arrays import Pixels, as_array
 from segmentation.methods.base import Method, Segmentation, checked_lesion
 from segmentation.models.thresholds import ThresholdParams, cut
 from segmentation.photo import Photo
@@ -22,7 +22,5 @@ def _call(function: Callable[[Pixels], Any], photo: Photo, params: ThresholdPara
     answer = function(photo.pixels.copy())  # Its own, to alter or to hand to torch.from_numpy.
     if isinstance(answer, Segmentation):
         return answer
-    if hasattr(answer, "detach"):  # PyTorch gives NumPy no tensor that has a gradient or is on a GPU.
-        answer = answer.detach().cpu().float() if answer.is_floating_point() else answer.cpu()
-    lesion = checked_lesion(np.squeeze(np.asarray(answer)))
+    lesion = checked_lesion(np.squeeze(as_array(answer)))
     return Segmentation(lesion) if lesion.dtype == bool else cut(lesion.astype(np.float32), params.threshold)

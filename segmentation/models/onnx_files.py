@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import Field
 
-from segmentation.arrays import Pixels, Plane, Shape
+from segmentation.arrays import Pixels, Plane, Shape, sigmoid
 from segmentation.errors import InputError
 from segmentation.methods.base import Method, Segmentation, Stage, checked_lesion
 from segmentation.models.graph import LONGEST_SIDE, Graph, channels_of, read_graph, read_model_file
@@ -75,7 +75,7 @@ class OnnxModel:
     read: Callable[[], bytes] = field(compare=False)
 
     def __call__(self, photo: Photo, params: ModelParams) -> Segmentation:
-        seen, probability = photo.shared(self._look, params.model_copy(update={"threshold": 0.5}))
+        seen, probability = photo.shared(self._infer, params.model_copy(update={"threshold": 0.5}))
         return cut(probability, params.threshold, Stage("The model's input", seen))
 
     def method(self, label: str) -> Method:
@@ -91,7 +91,7 @@ class OnnxModel:
     def _start(self) -> None:
         guard_of(self.sha256).start(self.read)
 
-    def _look(self, photo: Photo, params: ModelParams) -> tuple[Pixels, Plane]:
+    def _infer(self, photo: Photo, params: ModelParams) -> tuple[Pixels, Plane]:
         graph = self.graph
         if graph.dtype == "uint8" and params.input != "0-255":
             raise InputError("The model takes bytes, so its input is 0-255.")
@@ -196,7 +196,7 @@ def _probability(channels: NDArray[np.float32], params: ModelParams) -> Plane:
         raise InputError(f"The model gave values that are not numbers (NaN). Is its input really {params.input}?")
     lesion, *background = channels[::-1] if getattr(params, "lesion_channel", 0) else channels
     if params.output == "logits":
-        return cast(Plane, 0.5 + 0.5 * np.tanh((lesion - sum(background)) / 2))
+        return sigmoid(lesion - sum(background))
     lesion, *background = (checked_lesion(each).astype(np.float32) for each in (lesion, *background))
     # Two sigmoids need not add up to one. Their ratio is above one half where `argmax` gives the lesion.
     return cast(Plane, lesion / np.maximum(lesion + background[0], 1e-12) if background else lesion)

@@ -1,9 +1,8 @@
 """Cut a model's probabilities at a threshold, and do nothing else to them: the mask is the model's own."""
 
-import numpy as np
 from pydantic import Field
 
-from segmentation.arrays import Plane
+from segmentation.arrays import Plane, centred_on
 from segmentation.methods.base import Params, Segmentation, Stage
 
 
@@ -12,7 +11,6 @@ class ThresholdParams(Params):
 
 
 def cut(probability: Plane, threshold: float, *stages: Stage) -> Segmentation:
-    """Move `threshold` to one half, so that the mask is enlarged along a smooth outline."""
-    shifted = np.clip(probability + np.float32(0.5 - threshold), 0, 1)
+    shifted = centred_on(probability, threshold)
     shifted[shifted == 0.5] = 0.499  # A tie is background, as in `p > threshold` and `argmax`.
     return Segmentation(shifted, (*stages, Stage("Probability", probability)), probability=probability)

@@ -14,8 +14,9 @@ import pandas as pd
 from PIL import Image
 from tqdm.auto import tqdm
 
+from segmentation.arrays import as_array
 from segmentation.errors import InputError
-from segmentation.evaluating import Listing, score_sets
+from segmentation.evaluating import FileSet, score_sets
 from segmentation.io.entries import Declared, Entry
 from segmentation.io.limits import MB, Limits
 from segmentation.io.names import strip_extension
@@ -90,12 +91,10 @@ def evaluate(
         raise TypeError(f"evaluate() got an unexpected keyword argument {min(unknown)!r}")
     if not isinstance(methods, Mapping) or not methods:
         raise InputError('Give the methods by name, as in {"ours": "predictions/"}.')
-    remarks, bar = (
-        Remarks(),
-        partial(tqdm, unit="case", leave=False, delay=_PROGRESS_AFTER_SECONDS, disable=not progress),
-    )
+    remarks = Remarks()
+    bar = partial(tqdm, unit="case", leave=False, delay=_PROGRESS_AFTER_SECONDS, disable=not progress)
     with ExitStack() as stack:
-        contenders: dict[str, Listing | Method] = {}
+        contenders: dict[str, FileSet | Method] = {}
         for name, source in methods.items():
             given: Any = source
             contenders[str(name)] = as_method(given) if is_method(given) else _listing(given, repr(name), stack)
@@ -126,9 +125,9 @@ def evaluate(
     return frame
 
 
-def _listing(source: Pictures, name: str, stack: ExitStack, *, photos: bool = False) -> Listing:
+def _listing(source: Pictures, name: str, stack: ExitStack, *, photos: bool = False) -> FileSet:
     if isinstance(source, str | os.PathLike):
-        return Listing.of(source, stack)
+        return FileSet.of(source, stack)
     if not isinstance(source, Mapping):
         if not hasattr(source, "__len__") or getattr(source, "ndim", 3) < 3:
             raise InputError(f"Give {name} as a folder, an archive, a mapping by case or a sequence of pictures.")
@@ -140,21 +139,19 @@ def _listing(source: Pictures, name: str, stack: ExitStack, *, photos: bool = Fa
         suffix = Path(picture).suffix if is_file else ".png" if photos else ".npy"
         content = Path(picture).read_bytes if is_file else partial(_encoded, picture, photo=photos)
         entries.append(Entry.of(f"{strip_extension(str(key))}{suffix}", content, declared, most))
-    return Listing(name, entries)
+    return FileSet(name, entries)
 
 
 def _encoded(picture: Any, *, photo: bool) -> bytes:
     """Arrays go the way of files, so that they are paired, questioned and cut alike."""
-    if hasattr(picture, "detach"):  # PyTorch gives NumPy no tensor that has a gradient or is on a GPU.
-        picture = picture.detach().cpu().float() if picture.is_floating_point() else picture.cpu()
     file = io.BytesIO()
     if photo:
-        pixels = read_picture(picture if isinstance(picture, Image.Image) else np.asarray(picture)).pixels
+        pixels = read_picture(picture if isinstance(picture, Image.Image) else as_array(picture)).pixels
         Image.fromarray(pixels).save(file, "PNG", compress_level=0)
     elif isinstance(picture, Image.Image):
         picture.save(file, "TIFF")
     else:
-        np.save(file, np.asarray(picture), allow_pickle=False)
+        np.save(file, as_array(picture), allow_pickle=False)
     return file.getvalue()
 
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from segmentation.arrays import Mask, Plane
-from segmentation.preprocess.planes import blur, disc, distance_to
+from segmentation.preprocess.planes import blur, disc, signed_distance
 
 
 def heaviest_region(mask: Mask, weights: Plane | None = None) -> Mask:
@@ -39,19 +39,14 @@ def convex_hull(mask: Mask) -> Mask:
     return hull.view(bool)
 
 
-def _depth(mask: Mask) -> Plane:
-    """Return the distance from the outline, positive inside. The outline runs half way between pixel centres."""
-    return cast(Plane, distance_to(~mask) - distance_to(mask) + (np.float32(0.5) - mask))
-
-
 def draw_outline(mask: Mask, *, convexity: float, rounding: float, margin: float) -> Plane:
     """Outline `mask` as a clinician would: across its bays, round its corners and a little outside it.
 
     The result passes 0.5 on the outline with a gentle slope, so the outline stays smooth when it is enlarged.
     """
-    depth = _depth(mask)
+    depth = signed_distance(mask)
     if convexity:
-        depth += np.float32(convexity) * (_depth(convex_hull(mask)) - depth)
+        depth += np.float32(convexity) * (signed_distance(convex_hull(mask)) - depth)
     outline = np.clip((blur(depth, rounding) + np.float32(margin)) / 4 + 0.5, 0, 1)
     # Rounding would erase a lesion only a few pixels across.
     return cast(Plane, outline if outline.max() > 0.6 else mask.astype(np.float32))

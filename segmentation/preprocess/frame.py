@@ -16,6 +16,13 @@ FRINGE = 0.025
 
 SMALLEST_FIELD = 0.15
 
+TINT_OF_BLUE, TINT_OF_GREEN = 0.35, 0.25
+"""Skin's optical density in these channels moves with red's to within this much. A sticker's does not."""
+LEAST_PIGMENT = 0.15
+"""The density in red, above the skin's, from which a brown patch is lesion."""
+CENTRE = 0.005
+"""The squared radius of the photo's middle, which no sticker covers."""
+
 
 def dark_frame(pixels: Pixels) -> Mask:
     """Return the dark corners, bars or ring round the photo, if at least two of its corners are dark."""
@@ -33,14 +40,14 @@ def stickers(pixels: Pixels, field: Mask) -> Mask:
     density = optical_density(pixels)
     usual = np.median(density[::3, ::3][field[::3, ::3]], axis=0)
     red, green, blue = (density[..., channel] - usual[channel] for channel in range(3))
-    tinted = (abs(red - blue) > 0.35) | (abs(red - green) > 0.25)
-    pigment = (red > 0.15) & (green > red) & (blue > red)
+    tinted = (abs(red - blue) > TINT_OF_BLUE) | (abs(red - green) > TINT_OF_GREEN)
+    pigment = (red > LEAST_PIGMENT) & (green > red) & (blue > red)
     # Where the lesion fills most of the photo, the usual colour is the lesion's, and skin is what differs from it.
     paler_skin = (red < 0) & (green < red) & (blue < red)
     count, labels = cv2.connectedComponents((tinted & ~pigment & ~paler_skin & field).view(np.uint8))
     foreign = np.zeros(count, bool)
     foreign[labels[[0, -1]]] = foreign[labels[:, [0, -1]]] = True
-    foreign[labels[squared_radius(field.shape) < 0.005]] = foreign[0] = False
+    foreign[labels[squared_radius(field.shape) < CENTRE]] = foreign[0] = False
     return foreign.take(labels)
 
 

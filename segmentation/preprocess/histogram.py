@@ -39,7 +39,7 @@ def stretch(plane: Plane, weights: Plane, share: float) -> Plane:
     return rescale(plane, low - 0.5 / BINS, high + 0.5 / BINS) if high > low else plane
 
 
-def otsu_level(counts: Counts) -> float:
+def otsu_threshold(counts: Counts) -> float:
     """Return the grey level that maximises the variance between the darker and the lighter class.
 
     scikit-image has this too, but importing it takes longer than segmenting a hundred photos.

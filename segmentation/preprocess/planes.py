@@ -68,15 +68,19 @@ def distance_to(region: Mask) -> Plane:
     return cast(Plane, np.minimum(distance, sum(region.shape)))
 
 
+def signed_distance(mask: Mask) -> Plane:
+    """Return the distance from the outline, positive inside. The outline runs half way between pixel centres."""
+    return cast(Plane, distance_to(~mask) - distance_to(mask) + (np.float32(0.5) - mask))
+
+
 def depth_in(plane: Plane) -> Plane:
     """Return the signed distance to where `plane` passes 0, positive inside, and exact to a part of a pixel there."""
-    inside = plane > 0
-    depth = distance_to(~inside) - distance_to(inside) + (np.float32(0.5) - inside)
+    depth = signed_distance(plane > 0)
     rim = np.abs(depth) < 1
     slope = np.hypot(*(each[rim] for each in slopes(plane)))
     exact = np.clip(np.abs(plane[rim]) / np.maximum(slope, 1e-6), 0.01, 1)
     depth[rim] = np.copysign(exact, depth[rim])
-    return cast(Plane, depth)
+    return depth
 
 
 def radius_of(mask: Mask) -> float:

@@ -25,7 +25,7 @@ from segmentation.reports.cells import (
 from segmentation.reports.summaries import METHOD, cohort_notes, column_of, pattern_of
 from segmentation.reports.verdicts import verdict
 from segmentation.results.overview import Key, Overview, Source
-from segmentation.statistics.summaries import FEWEST_UNITS, LEVEL
+from segmentation.statistics.summaries import FEWEST_UNITS, SIGNIFICANCE_LEVEL
 
 WORSE, BETTER = "*", "†"
 
@@ -125,7 +125,7 @@ def _caption(overview: Overview) -> str:
     if tested := sum(each.p_holm is not None for each in overview.tests.values()):
         parts.append(
             f"{WORSE} Worse and {BETTER} better than {overview.labels[overview.ours]} (two-sided paired permutation "
-            f"test, p < {LEVEL} after Holm's correction over all {tested} tests)."
+            f"test, p < {SIGNIFICANCE_LEVEL} after Holm's correction over all {tested} tests)."
         )
     if overview.consensus:
         parts.append(f"The mean rank is by {overview.metrics[0].label}, among the methods that have every case.")
@@ -210,7 +210,7 @@ def overview_rows(overview: Overview) -> Iterator[list[Value]]:
     """Yield the unrounded figures under `ROW_HEADER`."""
     found = overview.consensus
     ranks = {name: each.mean for name, each in zip(overview.ranked, found.methods, strict=True)} if found else {}
-    units = {each.key: "% of diagonal" if each.unit == "pixels" else each.unit for each in overview.metrics}
+    units = {each.key: each.summary_unit for each in overview.metrics}
     for key, entry in overview.entries.items():
         (source, metric, name), tested = key, [None] * 6
         figures: list[Value] = [

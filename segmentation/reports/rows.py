@@ -69,8 +69,7 @@ def summary_rows(study: Study) -> Iterator[list[Value]]:
                 tallies.append(scores.missing_count(method, cases))
                 for key, metric in METRICS.items():
                     found = summarise(scores.values(method, key, cases))
-                    unit = "% of diagonal" if metric.unit == "pixels" else metric.unit
-                    yield [*lead, key, unit, found.mean, found.sd, found.median, found.n, *tallies]
+                    yield [*lead, key, metric.summary_unit, found.mean, found.sd, found.median, found.n, *tallies]
                 gross = gross_error(scores.by_replicate(method, "hammoude", cases), study.options.gross_error)
                 scored = int(np.sum(~scores.absent(method, cases)))
                 yield [*lead, "gross_error", "fraction", gross, None, None, scored, *tallies]

@@ -20,7 +20,7 @@ from segmentation.reports.summaries import METHOD, column_of, in_words, method_c
 from segmentation.results.cohorts import Cohort
 from segmentation.results.selection import term
 from segmentation.results.study import Study
-from segmentation.statistics.summaries import FEWEST_UNITS, LEVEL
+from segmentation.statistics.summaries import FEWEST_UNITS, SIGNIFICANCE_LEVEL
 
 ITA_NOTE = "ITA from a photo is an estimate that depends on the light and the camera."
 
@@ -34,7 +34,7 @@ def breakdown_table(study: Study, cohort: Cohort, by: str) -> Table:
         rows = []
         for method, gap in zip(study.methods, gaps, strict=True):
             p = p_value(None if study.withheld(cohort) else gap.p_holm)
-            p.best = isinstance(p.values[0], float) and p.values[0] < LEVEL
+            p.best = isinstance(p.values[0], float) and p.values[0] < SIGNIFICANCE_LEVEL
             rows.append(
                 [
                     method_cell(study, method, subset),
@@ -57,8 +57,8 @@ def breakdown_table(study: Study, cohort: Cohort, by: str) -> Table:
         *tallies(study),
     ]
     note = (
-        f"Gap: {_GAP.lower()}, with a rank test corrected across this table (bold below {LEVEL}). A group of fewer "
-        f"than {FEWEST_UNITS} independent cases gets no interval, test or bold mean."
+        f"Gap: {_GAP.lower()}, with a rank test corrected across this table (bold below {SIGNIFICANCE_LEVEL}). "
+        f"A group of fewer than {FEWEST_UNITS} independent cases gets no interval, test or bold mean."
     )
     title = f"{metric.summary_label} by {in_words(by)}"
     return Table(title, columns, blocks, note + f" {ITA_NOTE}" * (by == "ita"), in_words(by))

@@ -19,6 +19,7 @@ from segmentation.reports.summaries import METHOD, column_of, method_cell, patte
 from segmentation.results.cohorts import Cohort
 from segmentation.results.selection import term
 from segmentation.results.study import Study
+from segmentation.wording import counted
 
 if TYPE_CHECKING:
     from segmentation.statistics.comparison import Pair, Standing
@@ -78,7 +79,7 @@ def verdict(study: Study, cohort: Cohort, pair: Pair) -> str:
 
 def resampling_note(study: Study, cohort: Cohort) -> str:
     comparison = study.comparison(cohort)
-    cases = f"the same {comparison.cases:,} case{'s' * (comparison.cases != 1)} for every ranked method"
+    cases = f"the same {counted(comparison.cases, 'case')} for every ranked method"
     groups = f", resampled in {comparison.units:,} groups by {' or '.join(study.grouping)}"
     return cases + groups * (comparison.units < comparison.cases)
 

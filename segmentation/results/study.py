@@ -22,7 +22,7 @@ from segmentation.results.attributes import (
 from segmentation.results.cohorts import Cohort, cohorts_of
 from segmentation.results.scores import Contender, Scores
 from segmentation.results.selection import EACH_TAG, LESION_SIZE, MISSING_AS_EMPTY, Selection, Subset, term
-from segmentation.statistics.summaries import FEWEST_UNITS, LEVEL, Values
+from segmentation.statistics.summaries import FEWEST_UNITS, SIGNIFICANCE_LEVEL, Values
 
 if TYPE_CHECKING:
     from segmentation.statistics.comparison import Comparison
@@ -235,7 +235,9 @@ class Study:
             WeakSpot(method, by, subset, gap)
             for (by, subset), row in zip(tried, gaps, strict=True)
             for method, gap in zip(self.methods, row, strict=True)
-            if gap.p_holm is not None and gap.p_holm < LEVEL and self.metric.sign * (gap.difference or 0) < 0
+            if gap.p_holm is not None
+            and gap.p_holm < SIGNIFICANCE_LEVEL
+            and self.metric.sign * (gap.difference or 0) < 0
         ]
         found.sort(key=lambda each: (each.method.position, -abs(each.gap.difference or 0)))
         return found, sum(gap.p is not None for row in gaps for gap in row)

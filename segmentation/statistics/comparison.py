@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from segmentation.statistics.resampling import bootstrap_means, holm, interval, permutation_p_values, totals_by_unit
 from segmentation.statistics.subgroups import mean_intervals
-from segmentation.statistics.summaries import FEWEST_UNITS, LEVEL, TIE, Values, summarise
+from segmentation.statistics.summaries import FEWEST_UNITS, SIGNIFICANCE_LEVEL, TIE, Values, summarise
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,9 @@ def judged(pairs: Sequence[Pair]) -> list[Pair]:
 
     def judge(pair: Pair, p: float) -> Pair:
         return replace(
-            pair, p_holm=p, verdict="identical" if pair.ties == pair.cases else "better" if p < LEVEL else "unclear"
+            pair,
+            p_holm=p,
+            verdict="identical" if pair.ties == pair.cases else "better" if p < SIGNIFICANCE_LEVEL else "unclear",
         )
 
     return [each if each.p_permutation is None else judge(each, next(corrected)) for each in pairs]
@@ -151,7 +153,7 @@ def _tests_on(
     pairs = [_tally(*couple, row, sign) for couple, row in zip(couples, by_case, strict=True)]
     differences, sizes = totals_by_unit(by_case, units)
     # Even a clean sweep has a chance of 2 in 2ⁿ, which the correction for many pairs can lift past the level.
-    if len(sizes) < FEWEST_UNITS or 2 * tests * 0.5 ** len(sizes) >= LEVEL:
+    if len(sizes) < FEWEST_UNITS or 2 * tests * 0.5 ** len(sizes) >= SIGNIFICANCE_LEVEL:
         return pairs
     differences[np.abs(differences) <= TIE] = 0
     p_values, resampled = permutation_p_values(differences, tests), bootstrap_means(differences, sizes)

@@ -14,7 +14,7 @@ type Values = NDArray[np.float64]
 TIE = 1e-12
 """Scores that lie closer than this differ only by rounding."""
 
-LEVEL = 0.05
+SIGNIFICANCE_LEVEL = 0.05
 FEWEST_UNITS = 10
 """With fewer independent cases than this, a bootstrap interval means little and no verdict is given."""
 

@@ -7,7 +7,7 @@ from PIL import Image
 
 from lesionweb.datasets.models import Dataset, ImportItem, Reference
 from lesionweb.importing.summary import Summary
-from segmentation.lesions.appearance import MEASURED
+from segmentation.lesions.appearance import MEASURED_ATTRIBUTES
 from tests.factories import add_case
 from tests.importing import answer, import_files, outcomes, stored_files
 from tests.made_up import disc, mask, photo, png_declaring, saved, tarred, zipped
@@ -23,7 +23,7 @@ def references(dataset):
 
 def attributes(dataset):
     return {
-        case.name: {key: value for key, value in case.attributes.items() if key not in MEASURED}
+        case.name: {key: value for key, value in case.attributes.items() if key not in MEASURED_ATTRIBUTES}
         for case in dataset.cases.all()
     }
 

@@ -6,6 +6,8 @@ from lesionweb.datasets.models.cases import Case, Reference
 from lesionweb.datasets.models.datasets import Dataset
 from lesionweb.jobs.models import Claimable, Job
 
+NOT_AS_NAMED = "It does not look as it is named, and was left out."
+
 
 class Import(models.Model):
     """Files that arrived together. `lesionweb.importing` takes them in."""

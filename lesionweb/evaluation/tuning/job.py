@@ -28,6 +28,7 @@ from segmentation.arrays import Mask
 from segmentation.errors import InputError
 from segmentation.methods.network import NetworkParams
 from segmentation.photo import Photo
+from segmentation.wording import counted
 
 TRIALS, MOST_TRIALS = 80, 10_000
 
@@ -90,7 +91,7 @@ def keep_result(tuning: Tuning, user: User | None) -> None:
 def findings(tuning: Tuning) -> list[str]:
     """Say in sentences what a finished tuning found, and how far to trust it."""
     assert tuning.jaccard is not None
-    cases = f"{tuning.case_count:,} case{'s' * (tuning.case_count != 1)}"
+    cases = counted(tuning.case_count, "case")
     if tuning.gain is None:
         said = [f"Mean Jaccard {tuning.jaccard:.3f} on the {cases} that it was tuned on, which is optimistic."]
     else:

@@ -25,6 +25,7 @@ from lesionweb.schema import migrate_if_needed
 from lesionweb.storage.files import Damaged, read_stored
 from lesionweb.version import __version__
 from segmentation.errors import InputError
+from segmentation.wording import counted
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Contents:
 
     def __str__(self) -> str:
         counts = {"dataset": self.datasets, "case": self.cases, "file": self.files}
-        return ", ".join(f"{count:,} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
+        return ", ".join(counted(count, noun) for noun, count in counts.items())
 
 
 def back_up(path: Path, *, overwrite: bool = False) -> Contents:

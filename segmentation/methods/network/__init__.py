@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from pydantic import Field
 
-from segmentation.arrays import Plane, Shape
+from segmentation.arrays import Plane, Shape, centred_on, sigmoid
 from segmentation.methods.base import Method, Params, Segmentation, Stage
 from segmentation.methods.defaults import TUNED_ON
 from segmentation.methods.network.confidence import Evidence, expected_jaccard, gather_evidence
@@ -22,10 +22,10 @@ from segmentation.methods.network.inference import (
     infer_reframed,
     load_networks,
     novelty,
-    sigmoid,
 )
 from segmentation.photo import Photo
 from segmentation.preprocess.cleanup import fill_holes, heaviest_region
+from segmentation.preprocess.params import NOT_TUNED
 from segmentation.preprocess.planes import depth_in, radius_of
 
 NOT_SKIN, NO_LESION = "This is not a photo of skin", "No lesion found"
@@ -52,7 +52,7 @@ class NetworkParams(Params):
     refuse: bool = Field(
         True,
         description="Outline nothing in a picture that seems to show plain skin, or no skin.",
-        json_schema_extra={"tune": False},
+        json_schema_extra=NOT_TUNED,
     )
 
 
@@ -132,7 +132,7 @@ def main_region(probability: Plane, threshold: float) -> Plane:
 
     The result exceeds one half there alone, and keeps the slope at the edge, so that it scales up without steps.
     """
-    shifted = np.clip(probability + np.float32(0.5 - threshold), 0, 1)
+    shifted = centred_on(probability, threshold)
     above = shifted > 0.5
     region = fill_holes(heaviest_region(above, probability))
     return np.where(region == above, shifted, region)

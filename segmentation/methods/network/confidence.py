@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segmentation.arrays import Plane
-from segmentation.methods.network.inference import Inference, sigmoid
+from segmentation.arrays import Plane, sigmoid
+from segmentation.methods.network.inference import Inference
 
 SURE = 2.2
 """The logit of a probability of 0.9."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 import cv2
 import numpy as np
 
-from segmentation.arrays import Pixels, Plane, resize_pixels
+from segmentation.arrays import Pixels, Plane, resize_pixels, sigmoid
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -75,11 +75,6 @@ def load_networks() -> None:
     """Read the weights now, rather than with the first photo."""
     for weights in (WEIGHTS, NOVELTY_WEIGHTS):
         _session(weights)
-
-
-def sigmoid(logit: Plane) -> Plane:
-    """Turn log-odds into probabilities, without overflow."""
-    return 0.5 + 0.5 * np.tanh(logit / 2)
 
 
 def _frame(middle: float, span: float, length: int) -> tuple[slice, int]:

@@ -18,6 +18,7 @@ from segmentation.results.scores import Contender
 from segmentation.results.selection import describe_range, term, within
 from segmentation.results.study import Study
 from segmentation.statistics.summaries import Values, cumulative_curve, summarise
+from segmentation.wording import counted
 
 MOST_POINTS = 1000
 """Beyond this, points are drawn as one picture, and only those that stand clearest can be clicked one by one."""
@@ -56,7 +57,7 @@ def cumulative(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
         heights = [100 * count / known for count in counts]
         axes.plot(ticks, heights, **style)[0].set(linestyle="", markevery=(place % 4, 4))
         for at, (tick, height, count, ends) in enumerate(zip(ticks, heights, counts, ranges, strict=True)):
-            text = f"{method.label}: {_cases(count)} ({height:.0f}%), {describe_range(*ends)}"
+            text = f"{method.label}: {counted(count, 'case')} ({height:.0f}%), {describe_range(*ends)}"
             link = study.whole(cohort).link(term("score", method.pk, study.metric.key, *ends))
             (marked if at % 4 == place % 4 else spots).extend(
                 [Spot((tick, tick), (height, height), text, link)] * bool(count)
@@ -81,7 +82,7 @@ def distribution(axes: Axes, study: Study, cohort: Cohort) -> list[Spot]:
             axes.plot([min(found.median, scale.top)] * 2, [-row, 0.8 - row], color=INK, linewidth=0.8)
             axes.plot(min(found.mean, scale.top), -row, "o", color=INK, markerfacecolor=PAPER, markeredgewidth=0.8)
         for each, count in zip(bins, counts[row], strict=True):
-            text = f"{method.label}: {_cases(count)}, {describe_range(each.start, each.limit)}"
+            text = f"{method.label}: {counted(count, 'case')}, {describe_range(each.start, each.limit)}"
             link = study.whole(cohort).link(_score_term(study, method, each))
             spots += [Spot((each.start, each.end), (-row, 0.85 - row), text, link)] * bool(count)
     _name_rows(axes, _names(study, cohort, methods), offset=0.3)
@@ -215,7 +216,7 @@ def _cells(
         for column, in_column, column_term in columns:
             if count := int(np.sum(in_row & in_column)):
                 link = study.whole(cohort).link(column_term, _score_term(study, method, row))
-                spots.append(Spot((column.start, column.end), (row.start, row.end), _cases(count), link))
+                spots.append(Spot((column.start, column.end), (row.start, row.end), counted(count, "case"), link))
     return spots
 
 
@@ -237,7 +238,3 @@ def _points(study: Study, cohort: Cohort, x: Values, y: Values, scores: dict[str
 
 def _score_term(study: Study, method: Contender, scores: Bin) -> str:
     return term("score", method.pk, study.metric.key, scores.start, scores.limit)
-
-
-def _cases(count: int) -> str:
-    return f"{count:,} case{'s' * bool(count != 1)}"

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from segmentation.lesions.appearance import MEASURED, measure_appearance
+from segmentation.lesions.appearance import MEASURED_ATTRIBUTES, measure_appearance
 from segmentation.synthetic import KINDS, draw_lesion
 
 Y, X = np.indices((300, 400))
@@ -36,4 +36,4 @@ def test_a_ruler_is_no_hair():
 @pytest.mark.parametrize("level", [0, 255])
 def test_a_blank_picture_of_any_shape_is_measured(shape, level):
     found = measure_appearance(np.full((*shape, 3), level, np.uint8))
-    assert (set(found), found["contrast"]) == (set(MEASURED), "0")
+    assert (set(found), found["contrast"]) == (set(MEASURED_ATTRIBUTES), "0")

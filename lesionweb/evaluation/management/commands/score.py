@@ -34,15 +34,15 @@ class Command(commands.Command):
         parser.add_argument("--truth-lesion", choices=CHOICES["lesion"], help="--lesion for the references")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from segmentation.evaluating import Listing, score_sets
+        from segmentation.evaluating import FileSet, score_sets
         from segmentation.mask_sets import Remarks
         from segmentation.results.study import Options, Study
 
         remarks, outputs, readings = Remarks(), Outputs("score", options["overwrite"]), Reading.of_both(options)
         outputs.check(filter(None, [options["csv"]]))
         with ExitStack() as stack:
-            truth = Listing.of(options["truth"], stack)
-            sets = {name: Listing.of(path, stack) for name, path in _named(options["predictions"])}
+            truth = FileSet.of(options["truth"], stack)
+            sets = {name: FileSet.of(path, stack) for name, path in _named(options["predictions"])}
             scores = score_sets(truth, sets, remarks, readings=readings, progress=with_progress)
         if scores:
             view = Options(metric=options["metric"], by=options["by"], missing_as_empty=options["missing_as_empty"])
