@@ -36,10 +36,6 @@ def encoded(pixels, kind="PNG", **options):
     return file.getvalue()
 
 
-def jaccard(first, second):
-    return (first & second).sum() / (first | second).sum()
-
-
 def entries_of(files):
     def entry(path, content):
         content = content if isinstance(content, bytes | str) else json.dumps(content)

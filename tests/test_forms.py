@@ -24,7 +24,7 @@ def double_click(tab, name):
         tab.get_by_role("button", name=name).evaluate("b => { b.click(); setTimeout(() => b.click(), 5); }")
 
 
-def test_a_double_click_or_a_reload_acts_once(admin_tab, admin_dataset):
+def test_a_double_click_invites_once(admin_tab):
     tab = admin_tab
     tab.goto("/people/")
     tab.get_by_label("Username of the new person").fill("ada")
@@ -32,6 +32,9 @@ def test_a_double_click_or_a_reload_acts_once(admin_tab, admin_dataset):
     expect(tab.get_by_label("One-time link")).to_have_value(re.compile("/accounts/welcome/"))
     assert Activity.objects.filter(action="invited").count() == 1
 
+
+def test_a_double_click_or_a_reload_makes_one_token(admin_tab):
+    tab = admin_tab
     tab.goto("/accounts/tokens/")
     tab.get_by_label("Name of the new token").fill("training")
     double_click(tab, "New token")
@@ -40,6 +43,9 @@ def test_a_double_click_or_a_reload_acts_once(admin_tab, admin_dataset):
     expect(tab.get_by_label("Your token")).to_have_count(0)
     assert Token.objects.count() == 1
 
+
+def test_a_double_click_deletes_once_and_says_so(admin_tab, admin_dataset):
+    tab = admin_tab
     tab.goto(f"/datasets/{admin_dataset.pk}/delete/")
     tab.get_by_label("Type the dataset's name").fill("Synthetic")
     double_click(tab, "Delete for good")

@@ -56,7 +56,7 @@ def test_a_run_outlives_its_command_a_worker_the_server_and_all_at_once(either, 
 
 class Killer:
     def __init__(self, site, seed):
-        self.site, self.chance, self.kills, self.longest_delay = site, random.Random(seed), Counter(), 0
+        self.site, self.rng, self.kills, self.longest_delay = site, random.Random(seed), Counter(), 0
 
     def unfinished(self):
         return bool(query(self.site, UNFINISHED))
@@ -70,10 +70,10 @@ class Killer:
         for _ in range(MOST_PER_JOB):
             before = self.file_count()  # Time the kill from when work resumes, or most would hit a start-up.
             until(lambda: self.file_count() != before or not self.unfinished())  # noqa: B023
-            time.sleep(self.chance.uniform(0, self.longest_delay))
+            time.sleep(self.rng.uniform(0, self.longest_delay))
             if not self.unfinished():
                 break
-            name, kill, restart = self.chance.choice(victims)
+            name, kill, restart = self.rng.choice(victims)
             kill()
             if not self.unfinished():
                 break

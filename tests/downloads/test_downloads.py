@@ -67,7 +67,7 @@ def test_a_download_that_proves_slow_becomes_a_job(owner_client, masks, monkeypa
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_large_download_shows_progress_starts_once_and_expires(owner_client, run, masks, monkeypatch):
+def test_a_large_download_is_one_job_that_ends_as_the_same_file(owner_client, run, masks, monkeypatch):
     lose_a_mask(run)
     expected = unzipped(owner_client.get(masks))
     monkeypatch.setattr(offering, "SMALL_COUNT", 0)
@@ -82,6 +82,13 @@ def test_a_large_download_shows_progress_starts_once_and_expires(owner_client, r
     assert unzipped(owner_client.get(ready["Refresh"].partition("url=")[2])) == expected
     assert "Refresh" not in owner_client.get(page)
 
+
+@pytest.mark.django_db(transaction=True)
+def test_a_large_download_is_kept_for_a_day(owner_client, masks, monkeypatch):
+    monkeypatch.setattr(offering, "SMALL_COUNT", 0)
+    owner_client.get(masks)
+    do_all_work()
+    download = Download.objects.get()
     for hours, kept in (23, True), (25, False):
         Job.objects.update(ended_at=timezone.now() - timedelta(hours=hours))
         start_job(job.remove_expired, dataset=None)

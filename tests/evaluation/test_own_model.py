@@ -72,10 +72,14 @@ def test_a_restored_model_gives_the_same_mask(installation, onnx_file, tmp_path)
     assert expected.any() and segmentation.score(expected, tmp_path / "out" / "a_segmentation.png")["jaccard"] == 1
 
 
-def test_the_command_points_out_a_wrong_declaration_and_each_change_is_a_version(dataset, cases, onnx_file, tmp_path):
+def test_the_command_points_out_a_wrong_declaration(cases, onnx_file):
     assert "far better with input=imagenet" in import_model(onnx_file)
-    right = import_model(onnx_file, "--input", "imagenet")
-    assert "version 2" in right and "far better" not in right
+    assert "far better" not in import_model(onnx_file, "--input", "imagenet")
+
+
+def test_each_change_of_file_or_declaration_is_a_version(dataset, cases, onnx_file, tmp_path):
+    import_model(onnx_file)
+    assert "version 2" in import_model(onnx_file, "--input", "imagenet")
     assert "version 2" in import_model(onnx_file, "--input", "imagenet")
     assert "version 3" in import_model(saved(dark_blue(), tmp_path / "retrained.onnx"))
     assert ModelFile.objects.count() == 2
@@ -91,17 +95,30 @@ def test_a_refused_import_leaves_nothing(dataset, onnx_file, flags, cause):
     assert not ModelFile.objects.exists() and not dataset.configurations.exists()
 
 
-def test_its_stages_are_shown_and_its_threshold_is_tuned(dataset, owner_client, onnx_file):
+@pytest.fixture
+def tuned(dataset, onnx_file):
+    """A case with a tight reference, and a run of the model as tuned to it."""
     case = add_case(dataset, "tight", reference=draw_lesion(0, (96, 128))[0][..., 2] < DARK - 10.5)
     import_model(onnx_file, "--input", "imagenet")
+    call_command("tune", "Synthetic", "--method", "mine", "--fresh", stdout=StringIO())
+    return case, finished_run(dataset, "mine-tuned")
+
+
+def test_its_stages_are_shown(owner_client, tuned):
+    case, _ = tuned
     page = owner_client.get(f"/cases/{case.pk}/stages/", {"method": "mine"}).text
     assert "Probability" in page and "<option selected>imagenet</option>" in page
-    call_command("tune", "Synthetic", "--method", "mine", "--fresh", stdout=StringIO())
+
+
+def test_its_threshold_is_tuned(dataset, tuned):
+    _, run = tuned
     params = resolve("mine-tuned", dataset)[0].params
     assert (params["threshold"], params["input"]) == (0.74, "imagenet")
-    run = finished_run(dataset, "mine-tuned")
     assert Result.objects.get(run_case__run=run).score.values["jaccard"] == 1
 
+
+def test_pages_call_it_by_its_name_and_outlive_its_file(dataset, owner_client, tuned):
+    case, run = tuned
     pages = [f"/datasets/{dataset.pk}/{page}/" for page in ("tune", "runs/new", "models", "activity")]
     pages.append(Tuning.objects.get().get_absolute_url())
     pages.append(f"/cases/{case.pk}/?run={run.pk}")

@@ -39,14 +39,18 @@ def segment(client, owner):
     )
 
 
-def test_the_api_reports_the_other_lesion_and_outlines_it_on_request(segment, pair):
-    photo, large, small = pair
+def test_the_api_reports_the_other_lesion(segment, pair):
+    photo, _, small = pair
     [other] = segment(photo, format="json").json()["others"]
     assert (other["number"], other["area"]) == (2, pytest.approx(small.sum(), rel=0.4))
     assert min(other["outline"][0][::2]) > 0.5
     first = segment(photo)
     assert (first["Other-Lesions"], first.get("Reason")) == ("1", None)
-    assert overlap(first.getvalue(), large) > 0.75
+
+
+def test_the_api_outlines_the_lesion_that_is_asked_for(segment, pair):
+    photo, large, small = pair
+    assert overlap(segment(photo).getvalue(), large) > 0.75
     assert overlap(segment(photo, lesion=2).getvalue(), small) > 0.7
     assert [other["number"] for other in segment(photo, lesion=2, format="json").json()["others"]] == [1]
     assert "There is no lesion 3" in segment(photo, lesion=3).text

@@ -22,12 +22,12 @@ from tests.annotated import (
     coco_file,
     dicom_file,
     encoded,
-    jaccard,
     unpack,
     written,
 )
 from tests.factories import add_case
 from tests.importing import answer, import_files, outcomes
+from tests.made_up import jaccard
 
 FLAT = np.ravel(CORNERS).tolist()
 

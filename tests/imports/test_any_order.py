@@ -33,21 +33,21 @@ ENCODINGS = [
 
 @pytest.mark.parametrize("seed", range(20))
 def test_any_order_ends_in_the_same_right_dataset(db, seed):
-    chance = random.Random(seed)
+    rng = random.Random(seed)
     photo_path, mask_path = LAYOUTS[seed % len(LAYOUTS)]
     files, expected = {}, {}
     for n in range(1, 9):
         words = {"n": n, "half": n // 2, "split": ("train", "test")[n % 2]}
         content = photo(n, format="PNG" if photo_path.endswith(".png") else "JPEG")
-        lesion, (extension, encode) = disc(radius=0.1 + 0.025 * n), chance.choice(ENCODINGS)
-        missing = chance.choice(["photo", "mask"]) if n in (3, 6) else ""
+        lesion, (extension, encode) = disc(radius=0.1 + 0.025 * n), rng.choice(ENCODINGS)
+        missing = rng.choice(["photo", "mask"]) if n in (3, 6) else ""
         if missing != "photo":
             files[photo_path.format(**words)] = content
             expected[content] = None if missing else lesion.tobytes()
         if missing != "mask":
             files[mask_path.format(**words) + extension] = encode(lesion)
     for parts in (1, 3):
-        dataset, paths = Dataset.objects.create(name=f"Synthetic {parts}"), chance.sample(list(files), len(files))
+        dataset, paths = Dataset.objects.create(name=f"Synthetic {parts}"), rng.sample(list(files), len(files))
         for part in range(parts):
             import_files(dataset, {path: files[path] for path in paths[part::parts]})
         stored = [

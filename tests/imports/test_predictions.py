@@ -30,7 +30,7 @@ def jaccards(run):
     return [each.score.values["jaccard"] for each in run.results.order_by("run_case__case__name")]
 
 
-def test_predictions_are_scored_like_a_method_and_a_missing_one_is_a_failure(dataset):
+def test_predictions_are_scored_like_a_method_and_a_missing_one_is_counted(dataset):
     files = {f"{name}_pred.png": mask(GUESS) for name in ["a", "b", "c", "stranger"]}
     intake = import_files(dataset, files, method="mine")
     assert outcomes(intake)["stranger_pred.png"] == "refused"
@@ -42,8 +42,10 @@ def test_predictions_are_scored_like_a_method_and_a_missing_one_is_a_failure(dat
 
 @pytest.mark.parametrize(("threshold", "expected"), [(None, GUESS), (0.3, TRUTH)])
 def test_probability_maps_are_cut_at_the_stated_threshold(dataset, threshold, expected):
-    chances = np.where(GUESS, 0.9, np.where(TRUTH, 0.4, 0.1)) + np.random.default_rng(0).uniform(0, 0.05, TRUTH.shape)
-    files = {"a.npy": npy(chances), "b.png": saved((chances * 255).astype(np.uint8))}
+    probabilities = np.where(GUESS, 0.9, np.where(TRUTH, 0.4, 0.1)) + np.random.default_rng(0).uniform(
+        0, 0.05, TRUTH.shape
+    )
+    files = {"a.npy": npy(probabilities), "b.png": saved((probabilities * 255).astype(np.uint8))}
     import_files(dataset, files, method="mine", threshold=threshold)
     (configuration,) = resolve("mine", dataset)
     assert configuration.params == {"threshold": threshold or 0.5}

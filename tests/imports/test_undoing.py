@@ -95,13 +95,19 @@ def test_owner_replaces_a_photo_and_its_results_go(dataset, owner_client, masks)
     import_files(dataset, FILES)
     run, larger = finished_run(dataset, "otsu"), photo(1, shape=(96, 128))
     url = reverse("importing:change_case", args=[dataset.cases.get().pk])
-    assert owner_client.post(url, {"photo": BytesIO(mask()), "masks": masks}).status_code == 400
-    assert owner_client.post(url, {"photo": BytesIO(photo(shape=(64, 64))), "masks": "keep"}).status_code == 400
     assert owner_client.post(url, {"photo": BytesIO(larger), "masks": masks}, follow=True).status_code == 200
     case = dataset.cases.get()
     assert (case.name, case.attributes["diagnosis"], case.read_photo()) == ("a", "nevus", larger)
     assert bool(case.reference) == (masks == "keep")
     assert not (case.predictions.exists() or run.cases.exists())
+
+
+@pytest.mark.parametrize("masks", ["keep", "delete"])
+def test_a_photo_is_not_replaced_by_a_mask_or_by_one_that_its_masks_do_not_fit(dataset, owner_client, masks):
+    import_files(dataset, FILES)
+    url = reverse("importing:change_case", args=[dataset.cases.get().pk])
+    assert owner_client.post(url, {"photo": BytesIO(mask()), "masks": masks}).status_code == 400
+    assert owner_client.post(url, {"photo": BytesIO(photo(shape=(64, 64))), "masks": "keep"}).status_code == 400
 
 
 def test_owner_deletes_a_case_with_its_files(dataset, owner_client, django_capture_on_commit_callbacks):

@@ -96,13 +96,19 @@ def test_work_of_a_silent_worker_and_a_lost_task_are_enqueued_again_once(monkeyp
     assert sorted(DONE) == ["a.", "a0", "a1", "b.", "b0", "b1"]
 
 
-def test_the_bar_shows_progress_time_left_and_a_hold_up_and_reloads_the_page_at_the_end(owner_client, dataset):
+def test_the_bar_shows_progress_and_time_left(owner_client, dataset):
     job = counting(dataset=dataset)
     url = f"/jobs/{job.pk}/progress/"
     assert "No worker is running" in owner_client.get(url).text
     work_once()
     Job.objects.update(step_began_at=timezone.now() - timedelta(minutes=10))
     assert all(words in owner_client.get(url).text for words in ("Counting: 1 of 2 beans", "about 10 min left"))
+
+
+def test_a_hold_up_is_shown_until_it_passes_and_the_page_reloads(owner_client, dataset):
+    job = counting(dataset=dataset)
+    url = f"/jobs/{job.pk}/progress/"
+    work_once()
     TROUBLE.append(OSError(errno.ENOSPC, "The disk is full"))
     for _ in range(40):  # More often than work is ever tried.
         assert not work_once()

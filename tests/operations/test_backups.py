@@ -82,8 +82,8 @@ def test_the_archive_is_private_lists_its_hashes_and_lets_nobody_in(lab, backup,
 
 
 def test_any_changed_byte_and_any_cut_is_refused(backup, tmp_path):
-    whole, chance, damaged = backup.read_bytes(), random.Random(0), tmp_path / "damaged"
-    for at in [10, len(whole) - 1, *chance.sample(range(10, len(whole)), 20)]:  # Gzip's first ten hold no content.
+    whole, rng, damaged = backup.read_bytes(), random.Random(0), tmp_path / "damaged"
+    for at in [10, len(whole) - 1, *rng.sample(range(10, len(whole)), 20)]:  # Gzip's first ten hold no content.
         for content in whole[:at], whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]:
             damaged.write_bytes(content)
             assert "damaged" in refusal(damaged)

@@ -1,6 +1,7 @@
 """Stored files that have gone, or changed on the disk."""
 
 from io import StringIO
+from itertools import product
 
 import pytest
 from django.core.files.base import ContentFile
@@ -39,13 +40,19 @@ def verified():
     return out.getvalue()
 
 
-@pytest.mark.parametrize(("harm", "fault"), [(zero, "damaged"), (lose, "missing")])
-@pytest.mark.parametrize("what", ["photo", "mask"])
-def test_a_damaged_case_is_named_gets_no_score_and_its_pages_say_so(owner_client, dataset, what, harm, fault):
+@pytest.fixture(params=product(["photo", "mask"], ["damaged", "missing"]), ids=" ".join)
+def harmed(request, dataset):
+    """The bad one of two cases, which of its files is harmed, and how."""
+    what, fault = request.param
     bad = add_case(dataset, "bad")
     add_case(dataset, "good", seed=1)
     assert verified() == "All 6 stored files are sound.\n"
-    harm(bad.photo if what == "photo" else bad.reference.mask)
+    {"damaged": zero, "missing": lose}[fault](bad.photo if what == "photo" else bad.reference.mask)
+    return bad, what, fault
+
+
+def test_a_damaged_case_gets_no_score_and_its_pages_say_so(owner_client, dataset, harmed):
+    bad, what, fault = harmed
     run, cause = finished_run(dataset, "otsu"), f"The stored {what} is {fault}."
     failed, scored = run.results.order_by("run_case__case__name")
     assert (run.state, run.failed_count, failed.score, cause in failed.error) == ("finished", 1, None, True)
@@ -54,6 +61,10 @@ def test_a_damaged_case_is_named_gets_no_score_and_its_pages_say_so(owner_client
         response = owner_client.get(f"/cases/{bad.pk}/{page}")
         assert (response.status_code, cause in response.text) == (200, True), page
     assert owner_client.get(f"/runs/{run.pk}/tables/").status_code == 200
+
+
+def test_verify_names_a_damaged_case(harmed):
+    _, what, fault = harmed
     line, summary = verified().splitlines()
     assert line.startswith(f"Synthetic, case bad: the {'photo' if what == 'photo' else 'reference'} is {fault}")
     assert summary.startswith("Missing or damaged: 1 of")

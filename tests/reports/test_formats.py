@@ -48,19 +48,30 @@ def ranking_in(text):
     return {name.replace(" ", ""): (mean, interval) for name, mean, interval in rows}
 
 
-def test_every_format_shows_the_same_numbers_under_the_same_names(owner_client, run, tmp_path):
-    def report(kind):
-        return get(owner_client, "report", run, format=kind)
+@pytest.fixture
+def report(owner_client, run):
+    return lambda kind: get(owner_client, "report", run, format=kind)
 
+
+@pytest.fixture
+def shown(owner_client, run):
+    """Each method's mean and interval, as the page has them."""
     page = page_tables(owner_client, "compare", run)["Ranking"]
-    shown = {name: (row["Mean Jaccard"], row["95% interval"]) for name, row in page.items()}
+    return {name: (row["Mean Jaccard"], row["95% interval"]) for name, row in page.items()}
+
+
+def test_the_page_shows_the_true_means(shown):
     assert {name: mean for name, (mean, _) in shown.items()} == {name: f"{mean:.3f}" for name, mean in MEANS.items()}
 
+
+def test_the_workbook_has_the_pages_numbers_and_names(report, shown):
     sheet = openpyxl.load_workbook(io.BytesIO(report("xlsx")))["Ranking"]
     rows = list(sheet.values)[1:]
     assert {row[0]: row[2] for row in rows} == pytest.approx(MEANS)
     assert {row[0]: (f"{row[2]:.3f}", f"{row[3]:.3f} to {row[4]:.3f}") for row in rows} == shown
 
+
+def test_both_csvs_have_the_true_means(report):
     # In CSV, only an apostrophe stops a spreadsheet from running a formula.
     quoted = {f"'{name}" if name == BEST else name: mean for name, mean in MEANS.items()}
     summary = [row for row in csv_rows(report("summary")) if row["metric"] == "jaccard" and not row["group"]]
@@ -69,6 +80,8 @@ def test_every_format_shows_the_same_numbers_under_the_same_names(owner_client, 
     averaged = {name: np.mean([float(row["jaccard"]) for row in cases if row["method"] == name]) for name in quoted}
     assert averaged == pytest.approx(quoted)
 
+
+def test_the_documents_have_the_pages_numbers_and_names(report, shown, tmp_path):
     unspaced = {name.replace(" ", ""): figures for name, figures in shown.items()}
     document = pdf_text(report("pdf"))
     assert ranking_in(document) == unspaced
@@ -167,6 +180,9 @@ def test_the_command_writes_what_the_page_offers(owner_client, run, tmp_path):
     figure = get(owner_client, "figure", run, format="png", cases="ISIC_0000003", method=half)
     assert written("a.png", "--case", "ISIC_0000003", "--method", HALF) == figure
     assert len(zipfile.ZipFile(io.BytesIO(written("a.zip", "--submission", PATCHY))).namelist()) == 12
+
+
+def test_the_command_prints_the_means_without_a_file(run):
     call_command("report", "Synthetic", stdout=(out := io.StringIO()))
     assert re.search(rf"{PATCHY} +0\.642 .* 12 +1 +0\n", out.getvalue())
 

@@ -32,12 +32,17 @@ def runs(owner):
     return made
 
 
-def test_one_command_gives_the_table_with_p_values_that_are_scipys(runs, tmp_path):
-    def report(*args):
+@pytest.fixture
+def report(runs, tmp_path):
+    def command(*args):
         given = ["--ours", "ours", "--metric", "jaccard", "--where", "split=test"]
         call_command("report", *WIDTHS, *given, *args, stdout=(out := io.StringIO()))
         return (tmp_path / args[-1]).read_bytes() if args else out.getvalue()
 
+    return command
+
+
+def test_one_command_gives_the_table_with_p_values_that_are_scipys(report, tmp_path):
     rows = {(row["dataset"], row["method"]): row for row in csv_rows(report("--out", tmp_path / "a.csv"))}
     ours, close = (np.array(WIDTHS["A & B"][name]) / 40 for name in ("ours", "close"))
     exact = stats.permutation_test((ours - close,), np.mean, permutation_type="samples").pvalue
@@ -48,6 +53,8 @@ def test_one_command_gives_the_table_with_p_values_that_are_scipys(runs, tmp_pat
     assert float(rows["PH2", "poor"]["p_holm"]) == pytest.approx(5 * 2 / 2**12)  # Five tests in the whole table.
     assert [rows["PH2", name]["mean_rank"] for name in WIDTHS["PH2"]] == ["1.5", "1.5", "3.0", ""]
 
+
+def test_every_format_has_the_table_and_its_latex_pastes_into_a_paper(report, tmp_path):
     source = report("--out", tmp_path / "a.tex")
     table = re.search(r"\\begin\{table\*\}.*?\\end\{table\*\}", source.decode(), re.S)[0]
     assert r"\textbf{0.925 $\pm$ 0.021}$^{\dagger}$" in table and r"\textbf{1.000" not in table
@@ -58,31 +65,43 @@ def test_one_command_gives_the_table_with_p_values_that_are_scipys(runs, tmp_pat
     sheet = openpyxl.load_workbook(io.BytesIO(report("--out", tmp_path / "a.xlsx")))["Methods by datasets"]
     assert [cell.value for cell in sheet[3]][:3] == ["poor", 0.5, 0]
 
+
+def test_the_command_refuses_what_several_datasets_cannot_have(report):
     for args, cause in [(["--ours", "nobody"], "no method 'nobody'"), (["--by", "diagnosis"], "is for one run")]:
         with pytest.raises(CommandError, match=cause):
             report(*args)
 
 
-def test_the_page_and_the_api_give_it_to_members_alone(runs, owner, owner_client, client, django_user_model):
-    query = {"run": [run.pk for run in runs], "ours": "ours", "metric": "jaccard", "spread": "interval"}
+@pytest.fixture
+def query(runs):
+    return {"run": [run.pk for run in runs], "ours": "ours", "metric": "jaccard", "spread": "interval"}
+
+
+def test_the_page_gives_the_table_and_its_verdicts(owner_client, query):
     assert "Choose a run of each dataset" in owner_client.get(reverse("reports:overview")).text
     page = plain(owner_client.get(reverse("reports:overview"), query).text)
     assert "poor 0.500 [0.500, 0.500] * 0.600 [0.600, 0.600] * 3.00" in page
     assert "ours is better in 2 and worse in 2; 1 cannot tell." in page
     assert "partial is better than ours on the 11 of 12 cases that both have." in page
 
-    def ask(user, path):
-        return client.get(path, query, headers={"Authorization": f"Bearer {create_token(user=user, name=path)}"})
 
-    assert ask(owner, "/api/comparison").json()["ranking"][-1] == {
+def bearer(user, name):
+    return {"Authorization": f"Bearer {create_token(user=user, name=name)}"}
+
+
+def test_the_api_gives_the_ranking(client, owner, query):
+    assert client.get("/api/comparison", query, headers=bearer(owner, "t")).json()["ranking"][-1] == {
         "method": "poor",
         "mean": 3,
         "interval": [3, 3],
         "first": 0,
     }
+
+
+def test_only_a_member_of_every_dataset_gets_it(runs, client, django_user_model, query):
     stranger = django_user_model.objects.create_user("stranger")
     runs[0].dataset.memberships.create(user=stranger, role=1)
     client.force_login(stranger)
     for path in ("/api/comparison", "/api/comparison/report", "/compare/", "/compare/download/"):
-        assert ask(stranger, path).status_code == 404
+        assert client.get(path, query, headers=bearer(stranger, path)).status_code == 404
     assert "PH2" not in client.get("/compare/").text

@@ -213,10 +213,16 @@ def test_editor_of_a_blind_rater_starts_empty_and_settles_a_conflict_between_tab
     assert any(np.array_equal(mask, block(200, 150, 350, 400)) for mask in Desk(page, clinic).history("blind")[:2])
 
 
-def test_viewer_zooms_its_panes_in_step_and_steps_through_the_gallery(desk, page, clinic):
-    gallery = f"{clinic.url}/runs/{clinic.run}/gallery/?sort=jaccard"
-    page.goto(gallery)
+@pytest.fixture
+def gallery(desk, page, clinic):
+    """Open a case in the viewer, and return the address of the gallery that it was opened from."""
+    address = f"{clinic.url}/runs/{clinic.run}/gallery/?sort=jaccard"
+    page.goto(address)
     page.get_by_role("link", name="misplaced").click()
+    return address
+
+
+def test_viewer_zooms_its_panes_in_step(desk, page, gallery):
     desk.ready().press("e", "l", "-")
     page.locator("#opacity").fill("0")
     first, second = (pane.locator("canvas").first for pane in page.locator(".pane").all())
@@ -225,7 +231,9 @@ def test_viewer_zooms_its_panes_in_step_and_steps_through_the_gallery(desk, page
     desk.drag((300, 400), (380, 440))
     assert before != first.evaluate(picture) == second.evaluate(picture)
 
-    desk.press("t")
+
+def test_viewer_keeps_tags_and_notes(desk, page, gallery):
+    desk.ready().press("t")
     page.keyboard.type("Odd <b>\n")
     expect(page.get_by_role("button", name="Remove the tag odd <b>")).to_be_visible()
     desk.press("Escape", "w")
@@ -235,6 +243,8 @@ def test_viewer_zooms_its_panes_in_step_and_steps_through_the_gallery(desk, page
     page.evaluate("async () => { while (localStorage.length) await new Promise(requestAnimationFrame); }")
     assert "misplaced" in page.request.get(f"{gallery}&q=centre&tag=odd <b>").text()
 
+
+def test_viewer_steps_through_the_gallery_and_back_returns_to_it(desk, page, gallery):
     desk.ready().press_and_leave("ArrowRight")
     expect(page.get_by_role("heading", level=1)).to_have_text("too wide")
     desk.ready().press("?")

@@ -8,9 +8,10 @@ from playwright.sync_api import expect
 
 import segmentation
 from lesionweb.review.saving import save_mask
-from segmentation.clicks.simulation import deepest_click, jaccard
+from segmentation.clicks.simulation import deepest_click
 from segmentation.synthetic import draw_lesion
 from tests.factories import add_case, do_all_work, finished_run, png
+from tests.made_up import jaccard
 from tests.review.clinic import Desk
 
 SHAPE = 192, 256

@@ -10,12 +10,13 @@ import segmentation
 from benchmarks.cases import isic_cases
 from segmentation.clicks import refining
 from segmentation.clicks.refining import Click, Refiner
-from segmentation.clicks.simulation import deepest_click, jaccard, jaccard_by_click
+from segmentation.clicks.simulation import deepest_click, jaccard_by_click
 from segmentation.errors import InputError
 from segmentation.io.masks import read_mask
 from segmentation.io.pictures import read_photo
 from segmentation.run_lengths import Runs
 from segmentation.synthetic import draw_lesion
+from tests.made_up import jaccard
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -66,7 +66,10 @@ def test_the_same_files_give_the_sites_figures(tmp_path, db):
     )
 
 
-def test_arrays_tensors_and_functions():
+@pytest.fixture(scope="module")
+def scores():
+    """Of tensors and of a function, which fails once and must never be called twice at a time."""
+
     class Tensor:
         """What PyTorch's offers of itself."""
 
@@ -89,15 +92,27 @@ def test_arrays_tensors_and_functions():
     tensors = {number: Tensor(rectangle(20)[None] * np.float32(0.9)) for number in truth}
     ages = pd.DataFrame({"age": range(12)}, index=[str(number) for number in truth])
     with pytest.warns(UserWarning, match="dark failed on 1 of 12 photos: ZeroDivisionError"):
-        scores = segmentation.evaluate(truth, {"<b>half": tensors, "dark": dark}, photos=photos, attributes=ages)
+        return segmentation.evaluate(truth, {"<b>half": tensors, "dark": dark}, photos=photos, attributes=ages)
+
+
+def test_arrays_tensors_and_functions_are_scored(scores):
     assert scores.groupby("method").jaccard.sum().to_dict() == {"<b>half": 6, "dark": 0.75 * 11}
     assert scores.query("failed == 1")[["case", "age"]].values.tolist() == [["3", 3]]
 
+
+def test_a_comparison_gives_data_frames(scores):
     result = segmentation.compare(scores, "dice", where="age>=1", by="age")
     assert result.ranking[["method", "rank", "cases"]].values.tolist() == [["dark", 1, 11], ["<b>half", 2, 11]]
     assert result.pairs.wins.tolist() == [10] and result.breakdown.cases.sum() == 22 and result.weak_spots.empty
+
+
+def test_a_comparison_shows_as_a_chart_latex_and_html(scores):
+    result = segmentation.compare(scores, "dice", where="age>=1", by="age")
     assert isinstance(figure := result.plot("cumulative"), Figure) and figure._repr_png_().startswith(b"\x89PNG")
     assert r"\textless{}b\textgreater{}half" in result.to_latex() and "&lt;b&gt;half" in result._repr_html_()
+
+
+def test_several_datasets_give_one_table(scores):
     both = segmentation.compare({"A": scores, "B": scores}, ["jaccard", "hd95"], ours="dark")
     assert both.ranking.mean_rank.tolist() == [1, 2] and len(both.table) == 8 and "table*" in both.to_latex()
 

@@ -13,25 +13,20 @@ import segmentation
 from segmentation.metrics.boundary import nearest_distances
 from segmentation.metrics.table import METRICS
 from segmentation.scoring import measure
-
-
-def box(shape, top, left, bottom, right):
-    mask = np.zeros(shape, bool)
-    mask[top:bottom, left:right] = True
-    return mask
+from tests.annotated import box
 
 
 def test_disc_with_a_spur_gives_the_known_answer():
     rows, columns = np.mgrid[:200, :200]
     disc = (rows - 100) ** 2 + (columns - 100) ** 2 <= 50**2
-    values = measure(disc, disc | box(disc.shape, 95, 100, 106, 186), tolerance=2)
+    values = measure(disc, disc | box(95, 106, 100, 186, disc.shape), tolerance=2)
     assert (values["tp"], values["fp"], values["fn"]) == (7845, 8240 - 7845, 0)
     known = {"jaccard": 0.95206, "hausdorff": 35.355, "hd95": 31.401, "assd": 2.629, "nsd": 0.867}
     assert {key: values[key] for key in known} == pytest.approx(known, abs=5e-4)
 
 
 def test_overlap_metrics_match_counts_made_by_hand():
-    values = segmentation.score(box((10, 10), 0, 0, 4, 5), box((10, 10), 1, 0, 7, 5))  # TP 15, FP 15, FN 5, TN 65
+    values = segmentation.score(box(0, 4, 0, 5, (10, 10)), box(1, 7, 0, 5, (10, 10)))  # TP 15, FP 15, FN 5, TN 65
     assert list(values) == list(METRICS)
     assert list(values.values())[:10] == pytest.approx(
         [15 / 35, 30 / 50, 0, 80 / 100, 15 / 20, 65 / 80, 15 / 30, 20 / 35, 15 / 20, 20 / 20]
@@ -39,7 +34,7 @@ def test_overlap_metrics_match_counts_made_by_hand():
 
 
 def test_a_jaccard_of_exactly_the_cut_off_is_kept():
-    assert measure(box((1, 30), 0, 0, 1, 20), box((1, 30), 0, 0, 1, 13))["thresholded_jaccard"] == 0.65
+    assert measure(box(0, 1, 0, 20, (1, 30)), box(0, 1, 0, 13, (1, 30)))["thresholded_jaccard"] == 0.65
 
 
 def test_two_empty_masks_score_perfectly():
@@ -49,20 +44,20 @@ def test_two_empty_masks_score_perfectly():
 
 @pytest.mark.parametrize("prediction", [None, np.zeros((30, 40), bool)])
 def test_a_failed_or_empty_prediction_scores_nothing(prediction):
-    values = measure(box((30, 40), 5, 5, 9, 9), prediction)
+    values = measure(box(5, 9, 5, 9, (30, 40)), prediction)
     assert [values[key] for key in ("jaccard", "precision", "nsd", "sensitivity", "rescaled")] == [0] * 5
     assert [values[key] for key in ("hausdorff", "hd95", "assd")] == [50] * 3
 
 
 def test_a_ratio_with_no_denominator_is_missing():
-    lesion = box((30, 40), 5, 5, 9, 9)
+    lesion = box(5, 9, 5, 9, (30, 40))
     no_lesion, no_skin = measure(np.zeros_like(lesion), lesion), measure(np.ones_like(lesion), lesion)
     assert {key for key in METRICS if no_lesion[key] is None} == {"sensitivity", "fpr", "border_error"}
     assert {key for key in METRICS if no_skin[key] is None} == {"specificity"}
 
 
 def test_a_prediction_of_another_size_is_scaled_to_the_reference():
-    values = measure(box((40, 80), 0, 0, 40, 40), box((10, 10), 0, 0, 10, 5))
+    values = measure(box(0, 40, 0, 40, (40, 80)), box(0, 10, 0, 5, (10, 10)))
     assert (values["jaccard"], values["rescaled"], values["tp"]) == (1, 1, 1600)
 
 
@@ -74,7 +69,7 @@ def test_counts_at_the_fixed_size_match_pillows_nearest_neighbour():
 
 
 def test_files_pillow_images_and_arrays_score_alike(tmp_path):
-    truth, prediction = box((20, 20), 0, 0, 10, 10), box((20, 20), 0, 0, 10, 5)
+    truth, prediction = box(0, 10, 0, 10, (20, 20)), box(0, 10, 0, 5, (20, 20))
     Image.fromarray(truth).save(tmp_path / "truth.png")
     assert segmentation.score(tmp_path / "truth.png", Image.fromarray(prediction))["jaccard"] == 0.5
     assert segmentation.score(np.asfortranarray(truth), prediction.astype(np.uint8))["jaccard"] == 0.5
@@ -98,7 +93,7 @@ def test_distances_match_brute_force_for_any_masks(masks):
 
 
 def test_distances_match_brute_force_for_small_lesions_far_apart():
-    assert_distances_match_brute_force(box((900, 900), 0, 0, 30, 70), box((900, 900), 850, 800, 900, 900))
+    assert_distances_match_brute_force(box(0, 30, 0, 70, (900, 900)), box(850, 900, 800, 900, (900, 900)))
 
 
 def test_the_tree_is_exact_on_long_ragged_boundaries():

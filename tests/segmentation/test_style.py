@@ -3,13 +3,13 @@ import pytest
 from scipy import ndimage
 
 import segmentation
-from segmentation.clicks.simulation import jaccard
 from segmentation.errors import InputError
 from segmentation.io.pictures import read_photo
 from segmentation.methods.network import NETWORK
 from segmentation.settings import Settings, read_settings
 from segmentation.style import Candidates
 from segmentation.synthetic import draw_lesion
+from tests.made_up import jaccard
 
 PHOTOS = [draw_lesion(seed, (192, 256))[0] for seed in range(7)]
 

@@ -22,13 +22,13 @@ from tests.annotated import (
     coco_file,
     declared,
     encoded,
-    jaccard,
     listed,
     masks_in,
     problems,
     unpack,
     written,
 )
+from tests.made_up import jaccard
 
 pytestmark = pytest.mark.filterwarnings("ignore:::pycocotools", "ignore:Loading COCO polygon")
 Dataset = supervision.DetectionDataset

@@ -20,12 +20,12 @@ from tests.annotated import (
     declared,
     encoded,
     entries_of,
-    jaccard,
     listed,
     masks_in,
     problems,
     written,
 )
+from tests.made_up import jaccard
 
 FLAT = np.ravel(CORNERS).tolist()
 YOLO_LINE = "1 " + " ".join(map(str, (np.array(CORNERS) / (128, 96)).ravel()))
@@ -114,20 +114,34 @@ def test_drawing_on_a_photo_before_its_rotation_is_turned_and_a_half_turn_is_ask
     assert np.array_equal(classes(entry, SHAPE, 3)["1"], SQUARE)
 
 
-def test_results_are_named_through_the_annotations_and_cut_at_their_scores():
+def truth_and_results():
     truth = coco_file([FLAT])
     truth["images"].append({"id": 8, "file_name": "b.png", "width": 128, "height": 96})
     results = [
         {"image_id": 7, "category_id": 0, "segmentation": [FLAT], "score": 0.9},
         {"image_id": 7, "category_id": 0, "segmentation": [[0, 0, 9, 0, 9, 9, 0, 9]], "score": 0.3},
     ]
+
+    return truth, results
+
+
+def test_results_are_named_through_the_annotations_and_cut_at_their_scores():
+    truth, results = truth_and_results()
     for files, beside in (({"r.json": results, "t.json": truth}, {}), ({"r.json": results}, {"t.json": truth})):
         first, second = declared(listed(files, predicted=True, truth=entries_of(beside)), "mask")
         assert (first.path, second.declared.photo) == ("r.json/a.png", "b.png")
         assert np.array_equal(classes(first)["lesion"], SQUARE)
         assert np.array_equal(classes(first, threshold=0.2)["lesion"], SQUARE | box(0, 9, 0, 9))
         assert not classes(second)[""].any()
+
+
+def test_results_that_nothing_names_are_refused():
+    _, results = truth_and_results()
     assert "by number" in problems(listed({"r.json": results, "7.png": b""}, predicted=True))["r.json"]
+
+
+def test_results_are_never_taken_for_references():
+    truth, results = truth_and_results()
     assert list(masks_in({"r.json": results, "t.json": truth})) == ["a.png"]
 
 

@@ -7,7 +7,8 @@ from hypothesis.extra.numpy import arrays
 from segmentation.formats import coco, cvat, label_studio, labelme, yolo
 from segmentation.formats.polygons import exact_polygons, simple_polygons
 from segmentation.synthetic import draw_lesion
-from tests.annotated import ISLANDS, LESION, SHAPE, classes, declared, jaccard, listed, masks_in, written
+from tests.annotated import ISLANDS, LESION, SHAPE, classes, declared, listed, masks_in, written
+from tests.made_up import jaccard
 
 MODULES = [coco, cvat, label_studio, labelme, yolo]
 

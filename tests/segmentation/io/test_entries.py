@@ -156,11 +156,11 @@ def test_password_is_named(tmp_path):
     ("name", "data"), [("x.zip", zipped(FILES)), ("x.tgz", tarred(FILES, "gz"))], ids=["zip", "tgz"]
 )
 def test_fuzzed_archive_gives_true_contents_or_a_refusal(tmp_path, name, data):
-    chance = random.Random(1)
+    rng = random.Random(1)
     for _ in range(300):
         damaged = io.BytesIO(data)
-        for _ in range(chance.randint(1, 3)):
-            damaged.seek(chance.randrange(len(data)))
-            damaged.write(chance.randbytes(chance.randint(1, 4)))
+        for _ in range(rng.randint(1, 3)):
+            damaged.seek(rng.randrange(len(data)))
+            damaged.write(rng.randbytes(rng.randint(1, 4)))
         for path, result in of_archive(tmp_path, name, damaged.getvalue()).items():
             assert result in FILES.values() or result.endswith("."), path

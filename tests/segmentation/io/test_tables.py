@@ -113,11 +113,11 @@ def test_bad_table_is_refused_with_its_cause(data, cause):
 
 @pytest.mark.parametrize("data", [CLEAN.encode(), VARIANTS["workbook"]], ids=["csv", "xlsx"])
 def test_fuzzed_table_gives_text_or_a_refusal(data):
-    chance = random.Random(2)
+    rng = random.Random(2)
     for _ in range(150):
         damaged = bytearray(data)
-        for _ in range(chance.randint(1, 4)):
-            damaged[chance.randrange(len(data))] = chance.choice(b'\0\n\r",;|\xff\xfe a')
+        for _ in range(rng.randint(1, 4)):
+            damaged[rng.randrange(len(data))] = rng.choice(b'\0\n\r",;|\xff\xfe a')
         with contextlib.suppress(InputError):
             assert all(
                 "\0" not in text for values in read(bytes(damaged)).values() for text in (*values, *values.values())

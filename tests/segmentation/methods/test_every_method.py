@@ -13,15 +13,12 @@ from segmentation.methods import get_method
 from segmentation.photo import Photo
 from segmentation.segmenting import apply_method, segment
 from segmentation.synthetic import KINDS, draw_lesion
+from tests.made_up import jaccard
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 TUNED = ["threshold", "kmeans", "ncarg", "nssls"]
 KEYS = [*TUNED, "control", "threshold-paper", "kmeans-paper", "ncarg-paper", "otsu", "fcm", "chan-vese", "watershed"]
-
-
-def jaccard(a, b):
-    return (a & b).sum() / (a | b).sum()
 
 
 def disc_photo(shape=(192, 256), centre=(0.5, 0.5), radius=0.25):

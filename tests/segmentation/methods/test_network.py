@@ -27,6 +27,7 @@ from segmentation.methods.network.inference import NOVELTY_WEIGHTS, WEIGHTS, Inf
 from segmentation.photo import Photo
 from segmentation.segmenting import apply_method
 from segmentation.synthetic import KINDS, draw_lesion
+from tests.made_up import jaccard
 from training.augment import darken_corners, draw_bubbles, draw_ink, draw_ruler
 from training.cases import read_split
 from training.evaluate import assess
@@ -35,10 +36,6 @@ from training.refusals import answers, crops_of_skin
 pytestmark = pytest.mark.filterwarnings("error")
 
 REPOSITORY = Path(__file__).parents[3]
-
-
-def jaccard(a, b):
-    return (a & b).sum() / (a | b).sum()
 
 
 def outcome(pixels):

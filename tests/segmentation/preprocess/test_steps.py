@@ -8,7 +8,7 @@ from skimage.filters import threshold_otsu
 from segmentation.preprocess.cleanup import convex_hull, draw_outline, fill_holes, heaviest_region, without_threads
 from segmentation.preprocess.frame import dark_frame, field_of_view
 from segmentation.preprocess.hair import remove_hair
-from segmentation.preprocess.histogram import histogram, otsu_level, stretch
+from segmentation.preprocess.histogram import histogram, otsu_threshold, stretch
 from segmentation.preprocess.shading import skin_surface
 
 SKIN, BROWN = (220, 180, 160), (110, 70, 50)
@@ -72,11 +72,11 @@ def test_the_skin_surface_follows_the_light_and_not_the_lesion():
 @given(st.integers(0, 1000))
 def test_otsu_level_agrees_with_scikit_image(seed):
     counts = np.random.default_rng(seed).integers(1, 1000, 256).astype(float)
-    assert otsu_level(counts) == (threshold_otsu(hist=counts) + 1) / 256
+    assert otsu_threshold(counts) == (threshold_otsu(hist=counts) + 1) / 256
 
 
 def test_otsu_level_lies_in_the_middle_of_an_empty_valley():
-    assert otsu_level(histogram(np.array([0.2, 0.2, 0.8], np.float32))) == pytest.approx(0.5, abs=0.005)
+    assert otsu_threshold(histogram(np.array([0.2, 0.2, 0.8], np.float32))) == pytest.approx(0.5, abs=0.005)
 
 
 def test_the_stretch_saturates_the_given_share_at_each_end():

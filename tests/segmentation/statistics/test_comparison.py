@@ -48,17 +48,30 @@ def test_holm_matches_a_worked_example():
     assert holm(np.array([0.01, 0.04, 0.03, 0.005, 0.9])) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.9])
 
 
-def test_a_lower_error_ranks_first_and_the_other_tests_match_scipy():
+def compared_errors():
     rng = np.random.default_rng(4)
     worse = jaccards(rng, 40)
     better = worse - rng.normal(0.05, 0.05, 40)
-    result = compare(np.array([worse, better]), higher_is_better=False)
+    return worse, better, compare(np.array([worse, better]), higher_is_better=False)
+
+
+def test_a_lower_error_ranks_first():
+    worse, better, result = compared_errors()
     (pair,) = result.pairs
     assert [(each.method, each.rank, each.first) for each in result.ranking] == [(1, 1, 1), (0, 2, 0)]
     assert (pair.a, pair.verdict, pair.wins, pair.losses) == (1, "better", sum(better < worse), sum(better > worse))
+
+
+def test_the_interval_and_the_other_tests_match_scipy():
+    worse, better, result = compared_errors()
+    (pair,) = result.pairs
     assert pair.interval == pytest.approx(stats.ttest_rel(better, worse).confidence_interval(), abs=0.002)
     assert pair.p_t == pytest.approx(stats.ttest_rel(better, worse).pvalue)
     assert pair.p_wilcoxon == pytest.approx(stats.wilcoxon(better, worse).pvalue)
+
+
+def test_a_comparison_is_the_same_each_time():
+    worse, better, result = compared_errors()
     assert result == compare(np.array([worse, better]), higher_is_better=False)
 
 
