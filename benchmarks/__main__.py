@@ -16,6 +16,7 @@ BENCHMARKS = (
     "style",
     "notebook",
     "audit",
+    "features",
     "importing",
     "stored_results",
     "scale",

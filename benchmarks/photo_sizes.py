@@ -1,5 +1,6 @@
 """Start-up, and the work on one photo from 256×192 to 30 MP, through each interface: CPU time."""
 
+import json
 import sys
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from segmentation.methods import method_keys
 
 SIZES = {"256×192": (256, 192), "2 MP": (1632, 1224), "12 MP": (4000, 3000), "30 MP": (6720, 4480)}
 PHOTOS = 3
+CLICKS = [(40, 40, True)]
 
 
 def typical(work: Callable[[Path], object], photos: list[Path]) -> float:
@@ -34,8 +36,8 @@ def time_in_process(scratch: Path) -> None:
 
     visit = Visitor().visit
 
-    def post(path: str, photo: Path) -> object:
-        return visit(path, {"photo": BytesIO(photo.read_bytes())})
+    def post(path: str, photo: Path, **fields: str) -> object:
+        return visit(path, {"photo": BytesIO(photo.read_bytes()), **fields})
 
     def case_of(photo: Path) -> int:
         return Case.objects.get(dataset__name=photo.parent.parent.name, name=photo.stem).pk
@@ -56,6 +58,11 @@ def time_in_process(scratch: Path) -> None:
         "Python: `score`": score,
         "Page: outline a photo": partial(post, "/outline/photo/"),
         "API: segment": partial(post, "/api/segment"),
+        "Python: `refine`, one click": lambda photo: segmentation.refine(photo, CLICKS),
+        "API: refine": partial(post, "/api/refine", clicks=json.dumps(CLICKS)),
+        "Page: a card's first click": lambda photo: post(
+            "/outline/refine/", photo, clicks=json.dumps(CLICKS), token=str(photo)
+        ),
         "Page: stages of `ncarg`": lambda photo: visit(f"/cases/{case_of(photo)}/stages/?method=ncarg"),
         "Page: editor, with photo and mask": open_editor,
         "Page: editor's save": lambda photo: visit(f"/cases/{case_of(photo)}/edit/save/", edits[photo]),

@@ -34,12 +34,14 @@ def prepare(folder: Path) -> tuple[dict[int, Path], dict[int, Path]]:
     old, new = ({count: folder / f"{age}{count}" for count in (FEW, MANY)} for age in ("old", "new"))
     for count in (FEW, MANY):
         multiply(shutil.copytree(folder / "small", old[count]), dataset=2, times=count // DISTINCT)
-        python(shutil.copytree(old[count], new[count], copy_function=_share), "manage.py", "migrate", "--verbosity", 0)
+        python(
+            shutil.copytree(old[count], new[count], copy_function=share_file), "manage.py", "migrate", "--verbosity", 0
+        )
         python(new[count], "-m", "benchmarks.visits", "upkeep")
     return old, new
 
 
-def _share(source: str, target: str) -> None:
+def share_file(source: str, target: str) -> None:
     """Stored files never change, so a link will do for them."""
     if "/files/" in source:
         os.link(source, target)

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,7 +10,7 @@ from functools import cached_property
 from django.conf import settings
 
 from lesionweb.datasets.cases.photos import case_photo
-from lesionweb.evaluation.configurations.services import find_method, is_model
+from lesionweb.evaluation.configurations.services import is_model
 from lesionweb.evaluation.configurations.train_overlap import fitted_names
 from lesionweb.evaluation.models import Configuration, Prediction, RunCase
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
@@ -18,6 +19,7 @@ from lesionweb.jobs.models import MAX_TRIES, SUSPECT_TRIES
 from lesionweb.storage.files import Damaged
 from segmentation.arrays import Mask
 from segmentation.errors import InputError
+from segmentation.methods.base import Method
 from segmentation.photo import Photo
 from segmentation.scoring import measure
 
@@ -42,6 +44,7 @@ class CaseWork:
     """One case, with what is already stored for it."""
 
     run_case: RunCase
+    find_method: Callable[[str], Method]
     predictions: dict[int, Prediction] = field(default_factory=dict)
     """By configuration."""
     scored: set[int | None] = field(default_factory=set)
@@ -79,7 +82,7 @@ class CaseWork:
         if configuration.uploaded:
             raise MethodFailed(NOT_UPLOADED)
         try:
-            method = find_method(key)
+            method = self.find_method(key)
         except InputError as error:
             raise MethodFailed(str(error) if is_model(key) else "The method is no longer installed.") from error
         if method.version != configuration.version:

@@ -1,15 +1,19 @@
 """A run's job: claim a few cases, assess them, and store the outcome in one short transaction."""
 
+from functools import cache
+
 from django.db.models import F
 from django.utils import timezone
 
 from lesionweb.audit.auditing import audit, is_current
+from lesionweb.evaluation.configurations.services import find_method
 from lesionweb.evaluation.models import Configuration, Prediction, Result, Run, RunCase, Score
 from lesionweb.evaluation.models.runs import NOT_UPLOADED
 from lesionweb.evaluation.runs.assessing import Assessment, CaseWork
 from lesionweb.evaluation.scores.stored import store_results
 from lesionweb.jobs.claims import still_held
 from lesionweb.jobs.turns import Steps, Turn, step
+from lesionweb.storage.local import flushing_together
 from segmentation.metrics.table import METRICS_VERSION
 
 MOST_CASES = 24
@@ -35,11 +39,12 @@ def assess_cases(turn: Turn, *, run: int) -> Steps:
             return
         cases = _with_what_is_stored(current, ids)
         assessments: list[Assessment] = []
-        while cases and not (assessments and turn.over):
-            case = cases.pop(0)  # Its decoded pictures go with it.
-            for configuration in current.configurations:
-                assessments.append(case.assess(configuration))
-                assessments[-1].fitted = case.is_among(fitted_on[configuration.pk])
+        with flushing_together():
+            while cases and not (assessments and turn.over):
+                case = cases.pop(0)  # Its decoded pictures go with it.
+                for configuration in current.configurations:
+                    assessments.append(case.assess(configuration))
+                    assessments[-1].fitted = case.is_among(fitted_on[configuration.pk])
         with turn.saving(advance=len(ids) - len(cases)):
             _store(current, assessments)
         yield
@@ -71,7 +76,8 @@ def store_missing_results(turn: Turn) -> Steps:
 
 def _with_what_is_stored(run: Run, ids: list[int]) -> list[CaseWork]:
     rows = RunCase.objects.filter(pk__in=ids).select_related("case", "reference").defer("reference__outline")
-    cases = {row.case_id: CaseWork(row) for row in rows.order_by("pk")}
+    found_once = cache(find_method)  # Finding an uploaded model takes a query.
+    cases = {row.case_id: CaseWork(row, found_once) for row in rows.order_by("pk")}
     for prediction in Prediction.objects.filter(case__in=cases, configuration__in=run.configurations).defer("outline"):
         cases[prediction.case_id].predictions[prediction.configuration_id] = prediction
     scores = _stored_scores([case.run_case for case in cases.values()])

@@ -32,6 +32,8 @@ from segmentation.wording import counted
 
 TRIALS, MOST_TRIALS = 80, 10_000
 
+CASES_A_REPORT = 10
+"""Moving the progress bar is a commit, which for every case would add a fifteenth to a fit."""
 STYLE_CASES = 300
 """A style has so few parameters that more cases than these would only take longer."""
 
@@ -139,7 +141,8 @@ def _fit_style(turn: Turn, asked: Tuning, reading: _Reading) -> Finding:
     turn.report(done=0, total=min(len(reading.ids), STYLE_CASES), unit="case")
     for photo, reference in reading.pairs(STYLE_CASES):
         table.append(candidates.jaccards(photo, reference))
-        turn.report(done=len(table))
+        if len(table) % CASES_A_REPORT == 0:
+            turn.report(done=len(table))
         yield
     fit = candidates.choose(table)
     gains = {"gain": fit.gain, "gain_low": fit.interval[0], "gain_high": fit.interval[1]}
